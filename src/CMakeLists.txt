@@ -1,98 +1,9 @@
-add_library(yolo STATIC
-  api/describe.cpp
-  api/golden.cpp
-  api/model.cpp
-  api/model_files.cpp
-  api/quantizer.cpp
-  api/session.cpp
-  base/checksum.cpp
-  base/error.cpp
-  base/files.cpp
-  base/numbers.cpp
-  base/system.cpp
-  base/text.cpp
-  base/thread_pool.cpp
-  detect/decode.cpp
-  detect/detector.cpp
-  detect/score.cpp
-  detect/suppress.cpp
-  eval/classes.cpp
-  eval/dataset.cpp
-  eval/evaluate.cpp
-  formats/array.cpp
-  formats/cfg.cpp
-  formats/coco.cpp
-  formats/darknet_layers.cpp
-  formats/darknet_weights.cpp
-  formats/datapath_json.cpp
-  formats/decimal.cpp
-  formats/labels.cpp
-  formats/memory_file.cpp
-  formats/memory_reader.cpp
-  formats/npy.cpp
-  formats/quantized.cpp
-  formats/safetensors.cpp
-  golden/arithmetic_causes.cpp
-  golden/compare.cpp
-  golden/diagnose.cpp
-  golden/difference.cpp
-  golden/dpu.cpp
-  golden/draft.cpp
-  golden/dump_files.cpp
-  golden/dump_map.cpp
-  golden/faults.cpp
-  golden/heat_map.cpp
-  golden/import.cpp
-  golden/layer_json.cpp
-  golden/layout.cpp
-  golden/manifest.cpp
-  golden/pattern_causes.cpp
-  golden/replay.cpp
-  golden/runner.cpp
-  golden/set_writer.cpp
-  golden/stimulus.cpp
-  golden/storage_causes.cpp
-  golden/tensor_file.cpp
-  graph/activation.cpp
-  graph/channels.cpp
-  graph/fixed_type.cpp
-  graph/graph.cpp
-  graph/positions.cpp
-  image/draw.cpp
-  image/image.cpp
-  image/inputs.cpp
-  image/jpeg.cpp
-  image/resize.cpp
-  quantize/calibration.cpp
-  quantize/clipping.cpp
-  quantize/design.cpp
-  quantize/encode.cpp
-  quantize/encode_fixed.cpp
-  quantize/equalize.cpp
-  quantize/filters.cpp
-  quantize/placement.cpp
-  quantize/quality.cpp
-  quantize/ranges.cpp
-  quantize/rounding.cpp
-  quantize/sample.cpp
-  quantize/statistics.cpp
-  quantize/table.cpp
-  reference/floats.cpp
-  reference/functions.cpp
-  reference/integers.cpp
-  runtime/algorithm.cpp
-  runtime/convolution.cpp
-  runtime/elementwise.cpp
-  runtime/epilogue.cpp
-  runtime/executor.cpp
-  runtime/fusion.cpp
-  runtime/isa.cpp
-  runtime/layout.cpp
-  runtime/operators.cpp
-  runtime/plan.cpp
-  runtime/simplify.cpp
-  runtime/staged.cpp
-  runtime/values.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cpp)
+set(cli_sources ${sources})
+list(FILTER cli_sources INCLUDE REGEX "^cli/")
+list(FILTER sources EXCLUDE REGEX "^(cli|kernels)/")
+
+add_library(yolo STATIC ${sources})
 add_library(yolo::yolo ALIAS yolo)
 yolo_unite(yolo)
 target_compile_features(yolo PUBLIC cxx_std_17)
@@ -146,34 +57,7 @@ elseif(YOLO_ARM)
   yolo_add_kernels(neon "${all_kernels}" -mtune=cortex-a9 -marm)
 endif()
 
-add_executable(yolo-cli
-  cli/arguments.cpp
-  cli/batch.cpp
-  cli/bench.cpp
-  cli/classify.cpp
-  cli/compare.cpp
-  cli/compare_output.cpp
-  cli/decode.cpp
-  cli/detect.cpp
-  cli/detections.cpp
-  cli/eval.cpp
-  cli/eval_json.cpp
-  cli/eval_plot.cpp
-  cli/eval_table.cpp
-  cli/golden.cpp
-  cli/info.cpp
-  cli/info_dot.cpp
-  cli/info_dpu.cpp
-  cli/main.cpp
-  cli/map.cpp
-  cli/memory_arguments.cpp
-  cli/output.cpp
-  cli/output_names.cpp
-  cli/progress.cpp
-  cli/quantize.cpp
-  cli/svg.cpp
-  cli/sweep.cpp
-  cli/sweep_plot.cpp)
+add_executable(yolo-cli ${cli_sources})
 yolo_unite(yolo-cli)
 target_compile_definitions(yolo-cli PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(yolo-cli PRIVATE yolo-internal CLI11::CLI11 nlohmann_json::nlohmann_json)

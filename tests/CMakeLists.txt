@@ -1,44 +1,9 @@
 yolo_require(doctest)
 
 # Each file is one ctest test. Those in shared/ read ../shared, and are skipped without it.
-set(suites
-  base/base
-  cli/cli
-  cli/compare
-  cli/eval
-  cli/golden
-  cli/import
-  cli/info
-  cli/quantize
-  detect/detect
-  detect/score
-  eval/classes
-  eval/dataset
-  formats/coco
-  formats/darknet
-  formats/labels
-  formats/quantized
-  golden/causes
-  golden/dpu
-  golden/files
-  golden/runner
-  image/image
-  image/resize
-  kernels/datapath
-  kernels/float
-  kernels/integer
-  quantize/accuracy
-  quantize/design
-  quantize/positions
-  reference/fixed
-  reference/integers
-  shared/dpu
-  shared/eval
-  shared/formats
-  shared/golden
-  shared/integers
-  shared/models
-  shared/vectors)
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
+list(TRANSFORM suites REPLACE "_test\\.cpp$" "")
+list(REMOVE_ITEM suites api/allocation) # It replaces the allocator, so it is a program of its own.
 if(CMAKE_CROSSCOMPILING)
   # Under an emulator, only what may differ between architectures.
   list(FILTER suites INCLUDE REGEX
