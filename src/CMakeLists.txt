@@ -3,25 +3,45 @@ set(cli_sources ${sources})
 list(FILTER cli_sources INCLUDE REGEX "^cli/")
 list(FILTER sources EXCLUDE REGEX "^(cli|kernels)/")
 
-add_library(yolo STATIC ${sources})
-add_library(yolo::yolo ALIAS yolo)
-yolo_unite(yolo)
-target_compile_features(yolo PUBLIC cxx_std_17)
-target_include_directories(yolo PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
-target_link_libraries(yolo
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json stb::stb Threads::Threads)
+add_library(yolo-objects OBJECT ${sources})
+yolo_unite(yolo-objects)
+target_include_directories(yolo-objects PRIVATE . "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(yolo-objects PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json stb::stb)
+target_compile_definitions(yolo-objects PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
 # stb's unused functions are static; its JPEG writer shifts bits out of a signed int, and
 # rounds with a branch unless the compiler may ignore floating-point traps.
 set_source_files_properties(golden/heat_map.cpp image/draw.cpp image/image.cpp
   PROPERTIES COMPILE_OPTIONS "-Wno-unused-function;-fno-sanitize=shift;-fno-trapping-math")
 
 # Block sizes that followed the CPU's caches would change the order of Eigen's sums.
-target_compile_definitions(yolo PRIVATE EIGEN_NO_CPUID)
+target_compile_definitions(yolo-objects PRIVATE EIGEN_NO_CPUID)
+
+# Both kinds of library have the same objects. BUILD_SHARED_LIBS says which one is yolo::yolo.
+add_library(yolo-static STATIC)
+add_library(yolo-shared SHARED EXCLUDE_FROM_ALL)
+foreach(library yolo-static yolo-shared)
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:yolo-objects>)
+  target_compile_features(${library} PUBLIC cxx_std_17)
+  target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+  target_link_libraries(${library} PRIVATE Threads::Threads)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME yolo EXPORT_NAME yolo)
+endforeach()
+set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+target_link_options(yolo-shared PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections)
+# SOVERSION changes only if a C program would have to be rebuilt.
+set_target_properties(yolo-shared
+  PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS "${exports}")
+if(BUILD_SHARED_LIBS)
+  set_property(TARGET yolo-shared PROPERTY EXCLUDE_FROM_ALL OFF)
+  add_library(yolo::yolo ALIAS yolo-shared)
+else()
+  add_library(yolo::yolo ALIAS yolo-static)
+endif()
 
 # The library with its private headers, for the programs of this project.
 add_library(yolo-internal INTERFACE)
 target_include_directories(yolo-internal INTERFACE .)
-target_link_libraries(yolo-internal INTERFACE yolo Eigen3::Eigen Threads::Threads)
+target_link_libraries(yolo-internal INTERFACE yolo-static Eigen3::Eigen Threads::Threads)
 
 # Compiles kernel sources once more, in a namespace of this name and with the flags that follow.
 function(yolo_add_kernels isa sources)
@@ -29,7 +49,8 @@ function(yolo_add_kernels isa sources)
   target_include_directories(yolo-kernels-${isa} PRIVATE .)
   target_compile_definitions(yolo-kernels-${isa} PRIVATE YOLO_ISA=${isa})
   target_compile_options(yolo-kernels-${isa} PRIVATE ${ARGN})
-  target_sources(yolo PRIVATE $<TARGET_OBJECTS:yolo-kernels-${isa}>)
+  target_sources(yolo-static PRIVATE $<TARGET_OBJECTS:yolo-kernels-${isa}>)
+  target_sources(yolo-shared PRIVATE $<TARGET_OBJECTS:yolo-kernels-${isa}>)
 endfunction()
 
 set(all_kernels kernels/floats.cpp kernels/integers.cpp kernels/staged.cpp)
@@ -57,7 +78,9 @@ elseif(YOLO_ARM)
   yolo_add_kernels(neon "${all_kernels}" -mtune=cortex-a9 -marm)
 endif()
 
-add_executable(yolo-cli ${cli_sources})
-yolo_unite(yolo-cli)
-target_compile_definitions(yolo-cli PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(yolo-cli PRIVATE yolo-internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(YOLO_BUILD_CLI)
+  add_executable(yolo-cli ${cli_sources})
+  yolo_unite(yolo-cli)
+  target_compile_definitions(yolo-cli PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(yolo-cli PRIVATE yolo-internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+endif()

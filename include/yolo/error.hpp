@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "yolo/export.h"
+
 namespace yolo {
 
 /// Where a fault lies. Each part is optional.
@@ -13,7 +15,7 @@ struct Place {
 };
 
 /// The library's one error type. `what()` reads "FILE:LINE: layer N: CAUSE".
-class Error : public std::runtime_error {
+class YOLO_API Error : public std::runtime_error {
  public:
   Error(Place place, std::string cause);
   explicit Error(std::string cause);

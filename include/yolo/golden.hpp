@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "yolo/export.h"
 #include "yolo/session.hpp"
 
 namespace yolo {
@@ -45,7 +46,7 @@ enum class Stimulus {
 };
 
 /// A model that runs layer by layer, for one thread of the caller at a time.
-class GoldenModel {
+class YOLO_API GoldenModel {
  public:
   static constexpr int kInput = -1;
 
@@ -98,7 +99,7 @@ struct GoldenOptions {
 
 /// Writes a golden set in place of any that the folder holds. Nothing else there is touched, and
 /// the old set stays until `finish`. The model must outlive it.
-class GoldenWriter {
+class YOLO_API GoldenWriter {
  public:
   GoldenWriter(GoldenModel& model, const std::filesystem::path& folder,
                const GoldenOptions& options = {});

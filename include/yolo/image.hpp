@@ -6,12 +6,14 @@
 #include <memory>
 #include <string_view>
 
+#include "yolo/export.h"
+
 namespace yolo {
 
 /// One byte for each letter. Alpha is ignored, as Darknet ignores it.
 enum class PixelFormat { kGray, kRgb, kBgr, kRgba, kBgra };
 
-int bytes_per_pixel(PixelFormat format);
+YOLO_API int bytes_per_pixel(PixelFormat format);
 
 /// Pixels that someone else owns.
 struct ImageView {
@@ -23,7 +25,7 @@ struct ImageView {
 };
 
 /// A decoded picture, turned upright: RGBA, or grey.
-class Image {
+class YOLO_API Image {
  public:
   /// Reads JPEG, PNG, BMP, GIF, PGM or PPM. With `gray`, a JPEG gives its own luma, which is what
   /// Darknet feeds to a one-channel network.

@@ -6,8 +6,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "yolo/export.h"
 #include "yolo/tensor.hpp"
 
 namespace yolo {
@@ -24,18 +26,27 @@ struct ModelOptions {
   /// Keeps weights untransformed, in a quarter of the memory or less, and runs more slowly. It is
   /// also chosen by itself if the model would not fit otherwise.
   bool low_memory = false;
+  /// Layers to read with `Session::tensor`, by Darknet's numbers. The others share their memory,
+  /// and some are never stored at all.
+  std::vector<int> keep;
 };
 
 /// "reference", then the tuned back ends that this CPU can run, the fastest last.
-std::vector<std::string> instruction_sets();
+YOLO_API std::vector<std::string> instruction_sets();
 
 /// A network, ready to run. It is immutable: copies share it, and so may any number of threads.
-class Model {
+class YOLO_API Model {
  public:
   /// Opens a Darknet .cfg, or a quantised .safetensors.
   static Model load(const std::filesystem::path& path, const ModelOptions& options = {});
 
+  /// The same from the contents of files, which need not outlive the call.
+  static Model from_darknet(std::string_view cfg, std::string_view weights,
+                            std::string_view names = {}, const ModelOptions& options = {});
+  static Model from_quantized(std::string_view safetensors, const ModelOptions& options = {});
+
   Shape input_shape() const;
+  int layer_count() const;
   bool is_detector() const;
   std::string scheme() const;  ///< "float", or the one that it was quantised with.
   const std::string& isa() const;
@@ -79,6 +90,6 @@ struct ModelInfo {
 };
 
 /// What `Model::load` would make of a file. A cfg needs no weights for it.
-ModelInfo describe(const std::filesystem::path& path, const ModelOptions& options = {});
+YOLO_API ModelInfo describe(const std::filesystem::path& path, const ModelOptions& options = {});
 
 }  // namespace yolo

@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "yolo/export.h"
 #include "yolo/image.hpp"
 #include "yolo/model.hpp"
 
 namespace yolo {
 
-std::vector<std::string> quantization_schemes();
+YOLO_API std::vector<std::string> quantization_schemes();
 
 struct QuantizeOptions {
   std::string scheme = "int8";
@@ -62,7 +63,7 @@ struct WidthLosses {
 };
 
 /// Makes an integer model from a Darknet one and unlabelled pictures like those it will see.
-class Quantizer {
+class YOLO_API Quantizer {
  public:
   explicit Quantizer(const std::filesystem::path& cfg, const QuantizeOptions& options = {},
                      const ModelOptions& model = {});

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "yolo/export.h"
 #include "yolo/image.hpp"
 
 namespace yolo {
@@ -28,6 +29,6 @@ struct Classification {
 };
 
 /// Outlines each box in its class's colour, under its label and score.
-void draw(Image& image, const std::vector<Detection>& detections);
+YOLO_API void draw(Image& image, const std::vector<Detection>& detections);
 
 }  // namespace yolo

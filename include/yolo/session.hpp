@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "yolo/export.h"
 #include "yolo/image.hpp"
 #include "yolo/model.hpp"
 #include "yolo/results.hpp"
@@ -26,7 +27,7 @@ struct ClassifyOptions {
 
 /// The memory and threads to run a model, for one thread of the caller at a time. Results do not
 /// depend on the number of threads.
-class Session {
+class YOLO_API Session {
  public:
   /// 0 threads is every core that the process may use.
   explicit Session(Model model, int threads = 0);
@@ -45,6 +46,11 @@ class Session {
 
   /// The raw input of each head or, without heads, the last layer.
   std::vector<Tensor> outputs() const;
+
+  /// The latest output of a layer that `ModelOptions::keep` names: as real values, or as the
+  /// integers that a quantised model holds.
+  Tensor tensor(int layer) const;
+  IntegerTensor integers(int layer) const;
 
  private:
   struct State;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace yolo {
@@ -28,6 +29,11 @@ struct Shape {
 struct Tensor {
   Shape shape;
   std::vector<float> values;
+};
+
+struct IntegerTensor {
+  Shape shape;
+  std::vector<std::int32_t> values;
 };
 
 }  // namespace yolo

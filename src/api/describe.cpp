@@ -55,7 +55,7 @@ ModelInfo describe(const ModelFiles& files, const ModelOptions& options) {
                            graph.multiply_adds(index), network.parameter_count(index)});
   }
 
-  const Plan plan(graph, plan_options(options));
+  const Plan plan(graph, plan_options(graph, options));
   info.low_memory = plan.low_memory();
   info.weight_bytes = plan.weight_bytes();
   info.tensor_bytes = plan.arena_bytes();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/files.hpp"
+#include "base/memory_stream.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "runtime/isa.hpp"
@@ -22,26 +23,29 @@ std::size_t class_count(const Graph& graph) {
   return classes > 0 ? classes : graph.layers.back().shape.channels;
 }
 
-std::vector<std::string> read_labels(const fs::path& path, const Graph& graph,
-                                     std::vector<std::string>& warnings) {
+// `file` is where the names come from; if it is empty, there are none.
+void set_labels(ModelFiles& files, std::vector<std::string> names, const std::string& file) {
+  const Graph& graph = files.network.graph;
   const std::size_t classes = class_count(graph);
-  std::vector<std::string> labels;
-  if (!path.empty()) {
-    labels = read_lines(path);
-    const Error mismatch({path.string()}, text("has ", labels.size(), " lines, but the model has ",
-                                               classes, " classes"));
+  if (!file.empty()) {
+    const Error mismatch(
+        {file}, text("has ", names.size(), " lines, but the model has ", classes, " classes"));
     // Darknet's ImageNet list goes on past the thousand that its classifiers know.
-    if (labels.size() > classes && graph.heads().empty()) {
-      warnings.emplace_back(mismatch.what());
-    } else if (labels.size() != classes) {
+    if (names.size() > classes && graph.heads().empty()) {
+      files.warnings.emplace_back(mismatch.what());
+    } else if (names.size() != classes) {
       throw Error(mismatch);
     }
   }
-  labels.resize(classes);
+  names.resize(classes);
   for (std::size_t id = 0; id < classes; ++id) {
-    if (labels[id].empty()) labels[id] = std::to_string(id);
+    if (names[id].empty()) names[id] = std::to_string(id);
   }
-  return labels;
+  files.labels = std::move(names);
+}
+
+void read_labels(ModelFiles& files, const fs::path& path) {
+  set_labels(files, path.empty() ? std::vector<std::string>() : read_lines(path), path.string());
 }
 
 // The file of the cfg's stem with this extension, in any letter case; or else the name it would
@@ -57,36 +61,55 @@ fs::path beside(const fs::path& cfg, const char* extension) {
   return expected;
 }
 
-ModelFiles read_quantized(const fs::path& path, const ModelOptions& options, Weights weights) {
-  if (!options.weights.empty() || options.random_weights) {
-    throw Error({path.string()}, "is a quantised model, and holds its own weights");
-  }
-  auto [cfg, network, labels] = parse_quantized(read_file(path, kMaxQuantizedBytes), path.string(),
-                                                options.size, weights == Weights::kForPlanning);
-  ModelFiles files{std::move(cfg), std::move(network), std::move(labels)};
-  if (!options.names.empty())
-    files.labels = read_labels(options.names, files.network.graph, files.warnings);
-  if (files.labels.size() != class_count(files.network.graph))
-    throw Error({path.string()}, "is damaged: its names do not match its classes");
-  return files;
+ModelFiles from_cfg(std::vector<std::string> lines, const std::string& file,
+                    const ModelOptions& options) {
+  const Cfg cfg = parse_cfg(lines, file);
+  return {std::move(lines), build_network(cfg, options.size), {}, cfg.warnings};
 }
 
 }  // namespace
 
+ModelFiles quantized_model(std::string_view bytes, const std::string& file,
+                           const ModelOptions& options, Weights weights) {
+  if (!options.weights.empty() || options.random_weights)
+    throw Error({file}, "is a quantised model, and holds its own weights");
+  auto [cfg, network, labels] =
+      parse_quantized(bytes, file, options.size, weights == Weights::kForPlanning);
+  ModelFiles files{std::move(cfg), std::move(network), std::move(labels)};
+  if (!options.names.empty()) read_labels(files, options.names);
+  if (files.labels.size() != class_count(files.network.graph))
+    throw Error({file}, "is damaged: its names do not match its classes");
+  return files;
+}
+
+ModelFiles darknet_model(std::string_view cfg, std::string_view weights, std::string_view names,
+                         const ModelOptions& options) {
+  if (!options.weights.empty() || !options.names.empty())
+    throw Error("a model from memory takes its weights and names from memory too");
+  ModelFiles files = from_cfg(split_lines(cfg), "the cfg", options);
+  set_labels(files, split_lines(names), names.empty() ? "" : "the names");
+  if (options.random_weights) {
+    randomize_weights(files.network.graph, 0);
+  } else {
+    MemoryStream stream(weights);
+    read_weights(files.network, stream, "the weights");
+  }
+  return files;
+}
+
 ModelFiles read_model(const fs::path& path, const ModelOptions& options, Weights weights) {
   const std::string extension = lowercase(path.extension().string());
-  if (extension == ".safetensors") return read_quantized(path, options, weights);
+  if (extension == ".safetensors")
+    return quantized_model(read_file(path, kMaxQuantizedBytes), path.string(), options, weights);
   if (extension == ".weights")
     throw Error({path.string()}, "is the weights file; a model is opened by its .cfg");
-  std::vector<std::string> lines = read_lines(path);
-  const Cfg cfg = parse_cfg(lines, path.string());
-  ModelFiles files{std::move(lines), build_network(cfg, options.size), {}, cfg.warnings};
+  ModelFiles files = from_cfg(read_lines(path), path.string(), options);
   if (weights == Weights::kNotNeeded) return files;
 
   fs::path names = options.names.empty() ? beside(path, ".names") : options.names;
   std::error_code ignored;
   if (options.names.empty() && !fs::exists(names, ignored)) names.clear();
-  files.labels = read_labels(names, files.network.graph, files.warnings);
+  read_labels(files, names);
   if (weights == Weights::kImported) return files;
 
   if (options.random_weights) {
@@ -99,8 +122,14 @@ ModelFiles read_model(const fs::path& path, const ModelOptions& options, Weights
   return files;
 }
 
-PlanOptions plan_options(const ModelOptions& options) {
-  PlanOptions plan{find_isa(options.isa).kernels};
+PlanOptions plan_options(const Graph& graph, const ModelOptions& options) {
+  PlanOptions plan{find_isa(options.isa).kernels, graph.outputs()};
+  for (const int layer : options.keep) {
+    if (layer < 0 || layer >= graph.size())
+      throw Error(text("cannot keep layer ", layer, ": the layers are 0 to ", graph.size() - 1));
+    if (std::count(plan.outputs.begin(), plan.outputs.end(), layer) == 0)
+      plan.outputs.push_back(layer);
+  }
   plan.low_memory = options.low_memory;
   plan.sessions = thread_count(options.threads);
   plan.available_bytes = available_memory() / 4 * 3;  // The rest is for pictures and stacks.

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/quantized.hpp"
@@ -25,8 +26,14 @@ enum class Weights { kNeeded, kNotNeeded, kImported, kForPlanning };
 ModelFiles read_model(const std::filesystem::path& path, const ModelOptions& options,
                       Weights weights);
 
+/// The same from the files' contents. `file` is for messages.
+ModelFiles darknet_model(std::string_view cfg, std::string_view weights, std::string_view names,
+                         const ModelOptions& options);
+ModelFiles quantized_model(std::string_view bytes, const std::string& file,
+                           const ModelOptions& options, Weights weights);
+
 /// Each thread may have a session of its own.
-PlanOptions plan_options(const ModelOptions& options);
+PlanOptions plan_options(const Graph& graph, const ModelOptions& options);
 
 /// Resolves 0 to the cores available.
 int thread_count(int requested);

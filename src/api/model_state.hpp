@@ -19,6 +19,7 @@ struct Model::State {
   std::string isa;
   std::vector<std::string> labels;
   std::vector<std::string> warnings;
+  std::vector<int> kept;  ///< The tensors that outlast a run.
   std::unique_ptr<Plan> plan;
 };
 

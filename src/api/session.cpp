@@ -32,6 +32,11 @@ struct Session::State {
                    reinterpret_cast<float*>(executor.input().data));
     executor.run();
   }
+
+  void check_kept(int layer) const {
+    if (std::count(model->kept.begin(), model->kept.end(), layer) == 0)
+      throw Error({model->file, 0, layer}, "is not kept; name it in the option `keep` at load");
+  }
 };
 
 Session::Session(Model model, int threads)
@@ -85,6 +90,18 @@ std::vector<Tensor> Session::outputs() const {
   for (const int tensor : state_->graph.outputs())
     tensors.push_back(state_->executor.floats(tensor));
   return tensors;
+}
+
+Tensor Session::tensor(int layer) const {
+  state_->check_kept(layer);
+  return state_->executor.floats(layer);
+}
+
+IntegerTensor Session::integers(int layer) const {
+  state_->check_kept(layer);
+  if (!state_->graph.format_of(layer).is_integer())
+    throw Error({state_->model->file, 0, layer}, "holds floats, not integers");
+  return state_->executor.integers(layer);
 }
 
 }  // namespace yolo

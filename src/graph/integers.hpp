@@ -93,10 +93,4 @@ struct Quantization {
   bool fixed_point = false;  ///< Its layers have datapaths, and none has a rescale.
 };
 
-/// Integers in channel, row, column order.
-struct IntegerTensor {
-  Shape shape;
-  std::vector<std::int32_t> values;
-};
-
 }  // namespace yolo
