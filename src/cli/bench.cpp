@@ -1,11 +1,10 @@
-#include <algorithm>
-#include <chrono>
 #include <climits>
 #include <iomanip>
 #include <memory>
 #include <random>
 
 #include "base/text.hpp"
+#include "cli/bench_profile.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "image/inputs.hpp"
@@ -18,30 +17,13 @@ struct BenchArguments {
   std::vector<std::string> inputs;
   int runs = 0;
   bool json = false;
+  bool profile = false;
+  std::filesystem::path trace;
 };
 
-class Timings {
- public:
-  template <class Action>
-  void time(const Action& action) {
-    const auto start = std::chrono::steady_clock::now();
-    action();
-    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-    samples_.push_back(took.count());
-    total_ += took.count();
-  }
-
-  int count() const { return static_cast<int>(samples_.size()); }
-  double total() const { return total_; }
-  double percentile(int percent) {
-    std::sort(samples_.begin(), samples_.end());
-    return rounded(samples_[samples_.size() * percent / 100], 4);
-  }
-
- private:
-  std::vector<double> samples_;
-  double total_ = 0;
-};
+double percentile(const Timings& timings, int percent) {
+  return rounded(timings.percentile(percent), 4);
+}
 
 Tensor noise(const Shape& shape) {
   Tensor tensor{shape, std::vector<float>(shape.count())};
@@ -52,7 +34,8 @@ Tensor noise(const Shape& shape) {
 
 // Times each image from its bytes to its results; false if any cannot be.
 bool time_images(const Model& model, Session& session, const std::vector<Input>& inputs,
-                 Json& report) {
+                 Json& report, std::vector<std::string>& pictures) {
+  constexpr std::size_t kProfiledPictures = 16;
   Timings decoding;
   Timings running;
   for (const Input& input : inputs) {
@@ -67,14 +50,15 @@ bool time_images(const Model& model, Session& session, const std::vector<Input>&
           session.classify(image);
         }
       });
+      if (pictures.size() < kProfiledPictures) pictures.push_back(bytes);
     } catch (const Error& error) {
       print_error(input.path + ": " + error.cause());
     }
   }
   if (running.count() > 0) {
     report["images"] = running.count();
-    report["decode_ms"] = decoding.percentile(50);
-    report["image_ms"] = running.percentile(50);
+    report["decode_ms"] = percentile(decoding, 50);
+    report["image_ms"] = percentile(running, 50);
   }
   return running.count() == static_cast<int>(inputs.size());
 }
@@ -94,37 +78,67 @@ void print_summary(const Json& report) {
   print_line(text("image    ", milliseconds("image_ms"), "  (resize, forward and results)"));
 }
 
-Status bench(const BenchArguments& arguments) {
+template <class Action>
+void warm_up(const Action& action) {
   constexpr int kWarmUps = 3;
-  constexpr double kWarmUpMilliseconds = 500;
+  constexpr double kMilliseconds = 500;
+  for (Timings timings; timings.count() < kWarmUps && timings.total() < kMilliseconds;)
+    timings.time(action);
+}
+
+template <class Action>
+Timings repeat(int runs, const Action& action) {
   constexpr int kFewestRuns = 10;
   constexpr double kMilliseconds = 1000;
+  Timings timings;
+  while (runs > 0 ? timings.count() < runs
+                  : timings.count() < kFewestRuns || timings.total() < kMilliseconds) {
+    timings.time(action);
+  }
+  return timings;
+}
 
+Profile profile_frames(const BenchArguments& arguments, const Shape& input,
+                       const std::vector<std::string>& pictures) {
+  Profiler profiler(arguments.model.path, arguments.model.options);
+  profiler.set_input(noise(input));
+  std::size_t next = 0;
+  const auto frame = [&] {
+    pictures.empty() ? profiler.forward() : profiler.run(pictures[next++ % pictures.size()]);
+  };
+  warm_up(frame);
+  profiler.take();
+  repeat(arguments.runs, frame);
+  return profiler.take();
+}
+
+Status bench(const BenchArguments& arguments) {
+  if (!arguments.trace.empty()) check_trace_path(arguments.trace);
   const Model model = arguments.model.load();
   Session session(model, arguments.model.threads());
   session.set_input(noise(model.input_shape()));
   const auto forward = [&] { session.forward(); };
-  for (Timings warm_up; warm_up.count() < kWarmUps && warm_up.total() < kWarmUpMilliseconds;)
-    warm_up.time(forward);
-  Timings timings;
-  while (arguments.runs > 0 ? timings.count() < arguments.runs
-                            : timings.count() < kFewestRuns || timings.total() < kMilliseconds) {
-    timings.time(forward);
-  }
+  warm_up(forward);
+  const Timings timings = repeat(arguments.runs, forward);
 
   Json report = {{"isa", model.isa()},
                  {"scheme", model.scheme()},
                  {"threads", arguments.model.threads()},
                  {"runs", timings.count()},
-                 {"forward_ms", timings.percentile(50)},
-                 {"forward_min_ms", timings.percentile(0)},
-                 {"forward_p90_ms", timings.percentile(90)}};
-  const bool all_good = time_images(model, session, find_inputs(arguments.inputs), report);
-  if (arguments.json) {
-    print_line(to_text(report));
-  } else {
-    print_summary(report);
+                 {"forward_ms", percentile(timings, 50)},
+                 {"forward_min_ms", percentile(timings, 0)},
+                 {"forward_p90_ms", percentile(timings, 90)}};
+  std::vector<std::string> pictures;
+  const bool all_good =
+      time_images(model, session, find_inputs(arguments.inputs), report, pictures);
+  if (!arguments.json) print_summary(report);
+  if (arguments.profile || !arguments.trace.empty()) {
+    const Profile profile = profile_frames(arguments, model.input_shape(), pictures);
+    if (!arguments.trace.empty()) write_trace(arguments.trace, profile.trace);
+    if (arguments.profile) report["profile"] = to_json(profile);
+    if (arguments.profile && !arguments.json) print_line('\n' + to_table(profile));
   }
+  if (arguments.json) print_line(to_text(report));
   return all_good ? kSuccess : kFailure;
 }
 
@@ -141,6 +155,8 @@ Command add_bench(CLI::App& command) {
       ->type_name("N")
       ->check(CLI::Range(1, INT_MAX).description(""));
   command.add_flag("--json", arguments->json, "Print JSON");
+  command.add_flag("--profile", arguments->profile, "Time each kernel and each stage of a frame");
+  add_path(command, "--trace", arguments->trace, "Save a timeline that Perfetto opens");
   command.footer(
       "Examples:\n  yolo-cli bench -m cfg/yolov4-tiny.cfg --random-weights --threads 1\n  yolo-cli "
       "bench -m models/yolov3-tiny.cfg photos --json");

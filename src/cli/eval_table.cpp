@@ -1,59 +1,30 @@
-#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
 
 #include "cli/eval_output.hpp"
+#include "cli/table.hpp"
 
 namespace yolo::cli {
 namespace {
 
-using Row = std::vector<std::string>;
-
-constexpr const char* kNone = "-";
-
-// In characters, not in UTF-8's bytes.
-std::size_t width_of(const std::string& cell) {
-  return std::count_if(cell.begin(), cell.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-// The first column is aligned left, and the others right. A row may be short, or empty.
-std::string align(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths;
-  for (const Row& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], width_of(row[column]));
-    }
-  }
-  std::string table;
-  for (const Row& row : rows) {
-    table += '\n';
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string gap(widths[column] - width_of(row[column]), ' ');
-      table += column == 0 ? row[column] + gap : text("  ", gap, row[column]);
-    }
-  }
-  return table;
-}
-
 std::string percent_or_none(const std::optional<double>& fraction) {
-  return fraction ? percent(*fraction) : kNone;
+  return fraction ? percent(*fraction) : kNoFigure;
 }
 
 Row cells(const std::string& label, const Score& score) {
   const Counts& counts = score.counts;
-  return {
-      label,
-      text(counts.objects),
-      score.ap ? percent(score.ap->at50) : kNone,
-      score.ap ? percent(score.ap->at50_to95) : kNone,
-      counts.true_detections + counts.false_detections > 0 ? percent(counts.precision()) : kNone,
-      counts.objects > 0 ? percent(counts.recall()) : kNone,
-      counts.objects > 0 ? percent(counts.f1()) : kNone,
-      text(counts.true_detections),
-      text(counts.false_detections),
-      text(counts.missed())};
+  return {label,
+          text(counts.objects),
+          score.ap ? percent(score.ap->at50) : kNoFigure,
+          score.ap ? percent(score.ap->at50_to95) : kNoFigure,
+          counts.true_detections + counts.false_detections > 0 ? percent(counts.precision())
+                                                               : kNoFigure,
+          counts.objects > 0 ? percent(counts.recall()) : kNoFigure,
+          counts.objects > 0 ? percent(counts.f1()) : kNoFigure,
+          text(counts.true_detections),
+          text(counts.false_detections),
+          text(counts.missed())};
 }
 
 Row cells(const std::string& label, const Accuracy& accuracy) {
@@ -83,8 +54,8 @@ std::vector<Row> side_by_side(const std::vector<Report<Result>>& reports, const 
     summary.push_back({totals[figure]});
   for (const Report<Result>& report : reports) {
     for (const auto& [index, entry] : report.classes) {
-      Row& row = classes.try_emplace(index, reports.size() + 1, kNone).first->second;
-      if (row.front() == kNone) row.front() = entry.label;
+      Row& row = classes.try_emplace(index, reports.size() + 1, kNoFigure).first->second;
+      if (row.front() == kNoFigure) row.front() = entry.label;
       row[names.size()] = cells("", entry.result)[kMainFigure];
     }
     const Row overall = cells("", report.overall);
@@ -108,7 +79,7 @@ std::string tabulate(const Evaluation<Result>& evaluation, const Row& heading, c
   return text(reports.size() == 1 ? reports.front().model : text(reports.size(), " models"), " on ",
               evaluation.images, evaluation.images == 1 ? " image" : " images",
               failed > 0 ? text(", without ", failed, " that failed") : "",
-              "; ratios are in percent\n",
+              "; ratios are in percent\n\n",
               align(reports.size() == 1 ? one_model(reports.front(), heading)
                                         : side_by_side(reports, heading, totals)));
 }

@@ -79,17 +79,28 @@ void Executor::run() {
 }
 
 void Executor::run_step(std::size_t index) {
+  pool_.run(steps_[index].tasks(), [&](int task, int thread) { run_task(index, task, thread); });
+}
+
+void Executor::run_step(std::size_t index, std::vector<TaskTime>& times) {
+  times.resize(steps_[index].tasks());
+  pool_.run(steps_[index].tasks(), [&](int task, int thread) {
+    const auto start = std::chrono::steady_clock::now();
+    run_task(index, task, thread);
+    times[task] = {thread, start, std::chrono::steady_clock::now()};
+  });
+}
+
+void Executor::run_task(std::size_t index, int task, int thread) const {
   const Operator& op = *plan_.steps()[index].op;
   const BoundStep& step = steps_[index];
-  pool_.run(step.block_parts * step.strip_parts, [&](int task, int thread) {
-    std::optional<FlushDenormals> flush;  // Not every CPU can, so integer graphs never do.
-    if (!plan_.graph().integers) flush.emplace();
-    op.run({step.inputs.front(), step.inputs.back(), step.output,
-            part_of(op.work().blocks, task / step.strip_parts, step.block_parts),
-            part_of(op.work().strips, task % step.strip_parts, step.strip_parts),
-            memory_.data() + plan_.arena_bytes() + scratch_bytes_ * thread},
-           step.inputs.data());
-  });
+  std::optional<FlushDenormals> flush;  // Not every CPU can, so integer graphs never do.
+  if (!plan_.graph().integers) flush.emplace();
+  op.run({step.inputs.front(), step.inputs.back(), step.output,
+          part_of(op.work().blocks, task / step.strip_parts, step.block_parts),
+          part_of(op.work().strips, task % step.strip_parts, step.strip_parts),
+          memory_.data() + plan_.arena_bytes() + scratch_bytes_ * thread},
+         step.inputs.data());
 }
 
 }  // namespace yolo

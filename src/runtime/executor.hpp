@@ -1,10 +1,18 @@
 #pragma once
 
+#include <chrono>
 #include <vector>
 
 #include "runtime/plan.hpp"
 
 namespace yolo {
+
+/// When, and on which of an executor's threads, one part of a step ran.
+struct TaskTime {
+  int thread;
+  std::chrono::steady_clock::time_point start;
+  std::chrono::steady_clock::time_point end;
+};
 
 /// The memory and the threads with which one caller runs a plan. The plan must outlive it.
 class Executor {
@@ -26,6 +34,7 @@ class Executor {
   /// Part of a run. Layers go in order, from kNetworkInput.
   void run_layer(int layer);
   void run_step(std::size_t index);
+  void run_step(std::size_t index, std::vector<TaskTime>& times);
 
  private:
   struct BoundStep {
@@ -33,7 +42,11 @@ class Executor {
     View output;
     int block_parts;
     int strip_parts;
+
+    int tasks() const { return block_parts * strip_parts; }
   };
+
+  void run_task(std::size_t index, int task, int thread) const;
 
   const Plan& plan_;
   std::size_t scratch_bytes_;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace yolo::cli {
+
+using Row = std::vector<std::string>;
+
+constexpr const char* kNoFigure = "-";
+
+/// The first `text_columns` are aligned left, and the others right. A row may be short, or empty.
+std::string align(const std::vector<Row>& rows, std::size_t text_columns = 1);
+
+std::string with_decimals(double value, int decimals);
+
+}  // namespace yolo::cli

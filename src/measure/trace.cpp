@@ -1,0 +1,65 @@
+#include "measure/trace.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <tuple>
+
+#include "base/files.hpp"
+#include "yolo/error.hpp"
+
+namespace yolo {
+namespace {
+
+constexpr std::string_view kTraceStart = R"({"otherData":{"writer":"yolo.cpp"})";
+
+double microseconds(SteadyClock::duration duration) {
+  return std::chrono::duration<double, std::micro>(duration).count();
+}
+
+}  // namespace
+
+void check_trace_path(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  if (!fs::is_directory(fs::absolute(path).parent_path()))
+    throw Error({path.string()}, "cannot be written: its folder is not there");
+  const fs::file_status status = fs::symlink_status(path);
+  if (!fs::exists(status)) return;
+  if (fs::is_regular_file(status)) {
+    std::string start(kTraceStart.size(), '\0');
+    open_file(path).read(start.data(), static_cast<std::streamsize>(start.size()));
+    if (start == kTraceStart || fs::is_empty(path)) return;
+  }
+  throw Error({path.string()}, "is not an earlier trace, so a trace will not replace it");
+}
+
+void write_trace(const std::filesystem::path& path, Trace trace) {
+  using Json = nlohmann::ordered_json;
+  check_trace_path(path);
+  Json events = Json::array();
+  const auto name = [&](const char* what, std::size_t track, const std::string& value) {
+    events.push_back(
+        {{"name", what}, {"ph", "M"}, {"pid", 1}, {"tid", track + 1}, {"args", {{"name", value}}}});
+  };
+  name("process_name", 0, trace.title);
+  for (std::size_t track = 0; track < trace.tracks.size(); ++track)
+    name("thread_name", track, trace.tracks[track]);
+
+  // A slice must come before those within it.
+  std::stable_sort(trace.slices.begin(), trace.slices.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.start, b.end) < std::tie(b.start, a.end);
+  });
+  for (const Trace::Slice& slice : trace.slices) {
+    events.push_back({{"name", slice.name},
+                      {"ph", "X"},
+                      {"pid", 1},
+                      {"tid", slice.track + 1},
+                      {"ts", microseconds(slice.start - trace.slices.front().start)},
+                      {"dur", microseconds(slice.end - slice.start)}});
+    if (!slice.counts.empty()) events.back()["args"] = slice.counts;
+  }
+  const Json file = {{"otherData", {{"writer", "yolo.cpp"}}}, {"traceEvents", std::move(events)}};
+  write_file(path, file.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+}  // namespace yolo
