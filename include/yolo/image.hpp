@@ -27,13 +27,16 @@ struct ImageView {
 /// A decoded picture, turned upright: RGBA, or grey.
 class YOLO_API Image {
  public:
-  /// Reads JPEG, PNG, BMP, GIF, PGM or PPM. With `gray`, a JPEG gives its own luma, which is what
-  /// Darknet feeds to a one-channel network.
+  /// Reads JPEG, PNG, BMP, GIF, PBM, PGM or PPM, and WebP and TIFF if the build has their
+  /// libraries. With `gray`, a JPEG gives its own luma, which is what Darknet feeds to a
+  /// one-channel network.
   static Image read(const std::filesystem::path& path, bool gray = false);
   static Image decode(std::string_view bytes, bool gray = false);
 
   /// A black one.
   Image(int width, int height, bool gray = false);
+  /// A copy of the pixels, opaque.
+  explicit Image(const ImageView& view, bool gray = false);
 
   int width() const { return width_; }
   int height() const { return height_; }
@@ -45,14 +48,16 @@ class YOLO_API Image {
     return {pixels_.get(), width_, height_, format()};
   }
 
-  /// Writes the whole file or none of it.
-  void write_jpeg(const std::filesystem::path& path) const;
+  /// A PNG, which is lossless, or a JPEG, as the extension says. Alpha is left out. Writes the
+  /// whole file or none of it.
+  void write(const std::filesystem::path& path) const;
 
-  /// Whether `write_jpeg` made this file, which tells a result from someone's photograph.
+  /// Whether `write` made this file, which tells a result from someone's photograph.
   static bool wrote(const std::filesystem::path& path);
 
  private:
   Image(std::uint8_t* pixels, int width, int height, bool gray);
+  static Image decode_with_stb(std::string_view bytes, bool gray);
 
   std::unique_ptr<std::uint8_t, void (*)(void*)> pixels_;
   int width_;

@@ -13,13 +13,20 @@ namespace {
 
 constexpr std::size_t kMaxTextBytes = std::size_t{1} << 30;
 
-std::error_code last_error() { return {errno, std::generic_category()}; }
-
 Error too_large(const std::string& name, std::size_t limit) {
   return {{name}, text("is larger than the limit of ", limit >> 20, " MiB")};
 }
 
+std::error_code write_in_place(const std::filesystem::path& path, std::string_view content) {
+  std::ofstream file(path, std::ios::binary);
+  file.write(content.data(), static_cast<std::streamsize>(content.size()));
+  file.close();
+  return file ? std::error_code() : last_error();
+}
+
 }  // namespace
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
 
 std::ifstream open_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
@@ -48,6 +55,15 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   return read_stream(file, path.string(), limit, regular ? std::filesystem::file_size(path) : 0);
 }
 
+std::string read_start(const std::filesystem::path& path, std::size_t count) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
+  std::string start(count, '\0');
+  std::ifstream file(path, std::ios::binary);
+  start.resize(file.read(start.data(), static_cast<std::streamsize>(count)).gcount());
+  return start;
+}
+
 std::vector<std::string> read_lines(const std::filesystem::path& path) {
   const std::string content = read_file(path, kMaxTextBytes);
   if (content.find('\0') != std::string::npos) {
@@ -56,19 +72,31 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
   return split_lines(content);
 }
 
+void fail_to_write(const std::filesystem::path& path, std::error_code reason,
+                   const std::string& what) {
+  const std::string cause = what + ": " + reason.message();
+  if (reason.value() == ENOSPC || reason.value() == EDQUOT || reason.value() == EFBIG)
+    throw DiskFull({path.string()}, cause);
+  throw Error({path.string()}, cause);
+}
+
 void write_file(const std::filesystem::path& path, std::string_view content) {
-  const std::filesystem::path draft =
-      path.parent_path() / text('.', std::random_device()(), ".tmp");
-  std::ofstream file(draft, std::ios::binary);
-  file.write(content.data(), static_cast<std::streamsize>(content.size()));
-  file.close();
-  std::error_code failure = file ? std::error_code() : last_error();
-  if (file) std::filesystem::rename(draft, path, failure);
-  if (!file || failure) {
-    std::error_code ignored;
-    std::filesystem::remove(draft, ignored);
-    throw Error({path.string()}, "cannot be written: " + failure.message());
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  std::error_code failure;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_other(status)) {
+    failure = write_in_place(path, content);
+  } else {
+    // A link stays one: /dev/stdout is a link to whatever file the shell opened.
+    const fs::path real = fs::exists(status) ? fs::canonical(path, ignored) : fs::path();
+    const fs::path& target = real.empty() ? path : real;
+    const fs::path draft = target.parent_path() / text('.', std::random_device()(), ".tmp");
+    failure = write_in_place(draft, content);
+    if (!failure) fs::rename(draft, target, failure);
+    if (failure) fs::remove(draft, ignored);
   }
+  if (failure) fail_to_write(path, failure);
 }
 
 }  // namespace yolo

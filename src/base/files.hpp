@@ -5,9 +5,15 @@
 #include <fstream>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
+#include "yolo/error.hpp"
+
 namespace yolo {
+
+/// Why the latest call to the system failed.
+std::error_code last_error();
 
 /// Opens a file to read its bytes, or says why it cannot be.
 std::ifstream open_file(const std::filesystem::path& path);
@@ -17,10 +23,23 @@ std::string read_stream(std::istream& stream, const std::string& name, std::size
                         std::uintmax_t expected = 0);
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
 
+/// Up to `count` bytes; none if it is not a regular file that can be read.
+std::string read_start(const std::filesystem::path& path, std::size_t count);
+
 /// A text file's lines, as `split_lines` gives them.
 std::vector<std::string> read_lines(const std::filesystem::path& path);
 
-/// Writes the whole file or leaves what was there.
+/// No fault of one input: the next would fail too.
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws "PATH: WHAT: REASON", as a `DiskFull` if it is one.
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, std::error_code reason,
+                                const std::string& what = "cannot be written");
+
+/// Writes the whole file or leaves what was there. A device or a pipe is written to, not replaced.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace yolo

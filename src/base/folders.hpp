@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "yolo/error.hpp"
+#include "base/files.hpp"
 
 namespace yolo {
 
@@ -11,7 +11,7 @@ namespace yolo {
 inline void make_folder(const std::filesystem::path& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
-  if (failure) throw Error({folder.string()}, "cannot be made a folder: " + failure.message());
+  if (failure) fail_to_write(folder, failure, "cannot be made a folder");
 }
 
 }  // namespace yolo

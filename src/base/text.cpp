@@ -20,6 +20,11 @@ std::string_view trim(std::string_view word) {
   return word.substr(0, word.find_last_not_of(kBlanks) + 1);
 }
 
+std::string_view without_comment(std::string_view line) {
+  if (line.find_first_of("#;") == 0) return {};
+  return trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
+}
+
 std::vector<std::string_view> split(std::string_view list, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t begin = 0; begin <= list.size();) {

@@ -64,12 +64,6 @@ Truth parse_label(const std::string& line, const Place& place) {
   return truth;
 }
 
-// A comment starts a line or follows a blank, so that a path may have a # in it.
-std::string_view without_comment(std::string_view line) {
-  if (line.find_first_of("#;") == 0) return {};
-  return trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
-}
-
 std::optional<fs::path> text_file_for(fs::path path) {
   for (const char* extension : {".txt", ".TXT"}) {
     std::error_code ignored;

@@ -1,6 +1,7 @@
 #include "yolo/image.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <iterator>
@@ -10,8 +11,11 @@
 #include "base/files.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "image/codecs.hpp"
+#include "image/container.hpp"
 #include "image/image_limits.hpp"
-#include "image/jpeg.hpp"
+#include "image/png.hpp"
+#include "image/pnm.hpp"
 #include "yolo/error.hpp"
 
 // Static, so that an application may have its own stb.
@@ -26,7 +30,6 @@
 #define STBI_ONLY_PNG
 #define STBI_ONLY_BMP
 #define STBI_ONLY_GIF
-#define STBI_ONLY_PNM
 #ifdef __ARM_NEON
 #define STBI_NEON
 #endif
@@ -43,10 +46,10 @@ namespace yolo {
 namespace {
 
 // A comment segment, whose length counts its own two bytes. It goes after the JFIF header.
-constexpr std::string_view kSignature{"\xFF\xFE\x00\x0Ayolo.cpp", 12};
-constexpr std::size_t kJfifHeaderBytes = 20;
+constexpr std::string_view kJpegMark{"\xFF\xFE\x00\x0Ayolo.cpp", 12};
+constexpr std::size_t kJpegMarkOffset = 20;
 
-// Feeds a file to stb, which takes the missing part of a BMP, GIF or PPM for pixels.
+// Feeds a file to stb, which takes the missing part of a BMP or GIF for pixels.
 struct Source {
   std::string_view rest;
   const char* lookahead = nullptr;  // stb's own buffer, the first that it fills.
@@ -101,6 +104,44 @@ Image upright(Image stored, int orientation) {
   return turned;
 }
 
+// One row to RGBA or grey. The grey is stb's, so that no format differs from another.
+template <int PixelBytes, int Red>
+void convert_row(const std::uint8_t* from, std::size_t width, bool gray, std::uint8_t* to) {
+  constexpr int kGreen = PixelBytes == 1 ? 0 : 1;
+  constexpr int kBlue = 2 * kGreen - Red;
+  if (gray) {
+    for (std::size_t x = 0; x < width; ++x, from += PixelBytes)
+      to[x] = (77 * from[Red] + 150 * from[kGreen] + 29 * from[kBlue]) >> 8;
+    return;
+  }
+  const auto store = [to](std::size_t x, std::uint32_t colour) {
+    colour |= 0xFF000000;
+    std::memcpy(to + 4 * x, &colour, 4);
+  };
+  std::size_t x = 0;
+  if constexpr (PixelBytes > 1 && Red == 0) {  // One load for each pixel but the last.
+    for (std::uint32_t colour = 0; x + 1 < width; ++x, from += PixelBytes) {
+      std::memcpy(&colour, from, 4);
+      store(x, colour);
+    }
+  }
+  for (; x < width; ++x, from += PixelBytes)
+    store(x, from[Red] | from[kGreen] << 8 | from[kBlue] << 16);
+}
+
+std::string encode_jpeg(const ImageView& image) {
+  constexpr int kQuality = 90;  // Above this, stb keeps colour at full resolution: twice the time.
+  std::string bytes;
+  const auto append = [](void* to, void* data, int size) {
+    // Nearly every call brings one byte, for which `append` is slow.
+    std::copy_n(static_cast<const char*>(data), size,
+                std::back_inserter(*static_cast<std::string*>(to)));
+  };
+  stbi_write_jpg_to_func(append, &bytes, image.width, image.height, bytes_per_pixel(image.format),
+                         image.pixels, kQuality);
+  return bytes.insert(kJpegMarkOffset, kJpegMark);
+}
+
 }  // namespace
 
 int bytes_per_pixel(PixelFormat format) {
@@ -119,6 +160,17 @@ Image::Image(int width, int height, bool gray) : Image(nullptr, width, height, g
   std::memset(pixels_.get(), 0, bytes);
 }
 
+Image::Image(const ImageView& view, bool gray) : Image(view.width, view.height, gray) {
+  const std::ptrdiff_t row_bytes = std::ptrdiff_t{width_} * bytes_per_pixel(view.format);
+  const std::ptrdiff_t stride = view.stride == 0 ? row_bytes : view.stride;
+  if (view.pixels == nullptr || std::abs(stride) < row_bytes)
+    throw Error("the image has no pixels, or a stride shorter than its rows");
+  constexpr std::array kConverters = {convert_row<1, 0>, convert_row<3, 0>, convert_row<3, 2>,
+                                      convert_row<4, 0>, convert_row<4, 2>};
+  const auto convert = kConverters.at(static_cast<std::size_t>(view.format));
+  for (int y = 0; y < height_; ++y) convert(view.pixels + y * stride, width_, gray, pixel(0, y));
+}
+
 Image Image::read(const std::filesystem::path& path, bool gray) {
   const std::string bytes = read_file(path, kMaxImageFileBytes);
   try {
@@ -130,23 +182,41 @@ Image Image::read(const std::filesystem::path& path, bool gray) {
 
 Image Image::decode(std::string_view bytes, bool gray) {
   if (bytes.empty()) throw Error("is empty");
-  if (bytes.size() > kMaxImageFileBytes) throw Error("is too large for an image file");
-  const JpegFacts facts = is_jpeg(bytes) ? inspect_jpeg(bytes) : JpegFacts();
-  if (facts.cut_off) throw Error("is cut off");
+  check_image_file_size(bytes.size());
+  auto [orientation, cut_off] = inspect(bytes);
+  if (cut_off) throw Error("is cut off");
+  switch (const Container container = container_of(bytes)) {
+    case Container::kUnknown:
+    case Container::kUnsupported:
+      throw Error(std::string(refusal_of(bytes)));
+    case Container::kPnm:
+      return decode_pnm(bytes, gray);
+    case Container::kWebp:
+    case Container::kTiff: {
+      Image stored =
+          container == Container::kWebp ? decode_webp(bytes) : decode_tiff(bytes, orientation);
+      return upright(gray ? Image(stored, true) : std::move(stored), orientation);
+    }
+    case Container::kPng:  // stb has a limit of its own, of which it would not tell.
+      check_image_size(number_at(bytes, 16, 4), number_at(bytes, 20, 4));
+      [[fallthrough]];
+    default:
+      return upright(decode_with_stb(bytes, gray), orientation);
+  }
+}
 
-  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
-  const auto size = static_cast<int>(bytes.size());
+Image Image::decode_with_stb(std::string_view bytes, bool gray) {
   int width = 0;
   int height = 0;
   int channels = 0;
-  if (stbi_info_from_memory(data, size, &width, &height, &channels) == 0) {
-    throw Error("is not a JPEG, PNG, BMP, GIF, PGM or PPM that can be decoded");
+  if (stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                            static_cast<int>(bytes.size()), &width, &height, &channels) == 0) {
+    throw Error(container_of(bytes) == Container::kJpeg
+                    ? "is a damaged JPEG, or one with 12 bits, or lossless or arithmetic coding"
+                    : "is damaged, or a variant of its format that is not supported");
   }
-  check_image_size(width, std::abs(height));  // A BMP stored from the top has a negative height.
-  // stb's releases disagree on the byte order of these.
-  if (bytes.front() == 'P' && stbi_is_16_bit_from_memory(data, size) != 0) {
-    throw Error("is a 16-bit PGM or PPM, which is not supported; save it as PNG");
-  }
+  // A BMP stored from the top has a negative height.
+  check_image_size(width, std::abs(std::int64_t{height}));
   Source source{bytes};
   const stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};
   // RGBA, because stb converts a JPEG's colours with vectors only for four channels.
@@ -154,33 +224,32 @@ Image Image::decode(std::string_view bytes, bool gray) {
       stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, gray ? 1 : 4);
   Image stored(pixels, width, height, gray);
   if (source.cut_off) throw Error("is cut off");
-  if (pixels == nullptr) throw Error(text("cannot be decoded: ", stbi_failure_reason()));
-  return upright(std::move(stored), facts.orientation);
+  if (pixels == nullptr) {
+    const char* reason = stbi_failure_reason();
+    throw Error(text("cannot be decoded: ", reason == nullptr ? "it is damaged" : reason));
+  }
+  return stored;
 }
 
-void Image::write_jpeg(const std::filesystem::path& path) const {
-  constexpr int kQuality = 90;  // Above this, stb keeps colour at full resolution: twice the time.
+void Image::write(const std::filesystem::path& path) const {
   constexpr int kMaxJpegSide = 65'535;
+  const std::string extension = lowercase(path.extension().string());
+  if (extension == ".png") return write_file(path, encode_png(*this));
+  if (extension != ".jpg" && extension != ".jpeg")
+    throw Error({path.string()}, "must end in .png, .jpg or .jpeg");
   if (std::max(width_, height_) > kMaxJpegSide)
     throw Error({path.string()}, "is too long for a JPEG");
-  std::string bytes;
-  const auto append = [](void* to, void* data, int size) {
-    // Nearly every call brings one byte, for which `append` is slow.
-    std::copy_n(static_cast<const char*>(data), size,
-                std::back_inserter(*static_cast<std::string*>(to)));
-  };
-  stbi_write_jpg_to_func(append, &bytes, width_, height_, bytes_per_pixel(format()), pixels_.get(),
-                         kQuality);
-  write_file(path, bytes.insert(kJfifHeaderBytes, kSignature));
+  write_file(path, encode_jpeg(*this));
 }
 
 bool Image::wrote(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start(kJfifHeaderBytes + kSignature.size(), '\0');
-  std::ifstream(path, std::ios::binary)
-      .read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start.substr(kJfifHeaderBytes) == kSignature;
+  const std::string start = read_start(path, kPngMarkOffset + kPngMark.size());
+  const auto has = [&](std::string_view mark, std::size_t at) {
+    return start.size() >= at && start.compare(at, mark.size(), mark) == 0;
+  };
+  return has(kJpegMark, kJpegMarkOffset) ||
+         (has(kPngMark, kPngMarkOffset) &&
+          number_at(start, kPngMarkOffset - 4, 4) + 4 == kPngMark.size());
 }
 
 }  // namespace yolo

@@ -54,7 +54,7 @@ std::string jpeg() {
     }
   }
   const TemporaryFolder folder;
-  image.write_jpeg(folder / "a.jpg");
+  image.write(folder / "a.jpg");
   return contents(folder / "a.jpg");
 }
 
@@ -92,8 +92,7 @@ TEST_CASE("a written JPEG reads back, and is known for one of ours") {
   CHECK(Image::wrote(folder.write("ours.jpg", jpeg())));
   CHECK(!Image::wrote(project_path("weights/scenes/scene-1.jpg")));
   CHECK(!Image::wrote(folder.write("empty.jpg", "")));
-  CHECK_CONTAINS(error_of([&] { image.write_jpeg(folder / "no/a.jpg"); }),
-                 "a.jpg: cannot be written");
+  CHECK_CONTAINS(error_of([&] { image.write(folder / "no/a.jpg"); }), "a.jpg: cannot be written");
 }
 
 TEST_CASE("a JPEG is turned as its EXIF orientation says") {
@@ -156,7 +155,6 @@ TEST_CASE("what is no picture says why") {
   CHECK(fault_of("") == "is empty");
   CHECK_CONTAINS(fault_of("<html>"), "is not a JPEG, PNG");
   CHECK_CONTAINS(fault_of("P5 20000 20000 255\n"), "past the limit of 250 megapixels");
-  CHECK_CONTAINS(fault_of("P5 1 1 65535\nab"), "16-bit");
   const TemporaryFolder folder;
   CHECK_CONTAINS(error_of([&] { Image::read(folder.write("a.png", "")); }), "a.png: is empty");
 }
