@@ -1,7 +1,9 @@
 #include "base/system.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/auxv.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,6 +12,8 @@
 #endif
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -17,6 +21,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/files.hpp"
 #include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "yolo/error.hpp"
@@ -72,6 +77,22 @@ int available_cores() {
 }
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+void survive_failed_writes() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+FileLock::FileLock(const std::filesystem::path& path)
+    : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_to_write(path, last_error());
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw Error({path.string()}, "is being written by another process");
+  }
+}
+
+FileLock::~FileLock() { close(descriptor_); }
 
 bool has_arm_dot_product() {
 #ifdef __aarch64__

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 
 namespace yolo {
@@ -14,6 +15,22 @@ int available_cores();
 std::uint64_t available_memory();
 
 bool stderr_is_terminal();
+
+/// Makes a closed pipe or a limit on file size fail the write, instead of killing the process.
+void survive_failed_writes();
+
+/// Keeps other processes that ask the same from a file, until it or the process ends.
+class FileLock {
+ public:
+  /// Makes the file if there is none. A file system that has no locks grants any.
+  explicit FileLock(const std::filesystem::path& path);
+  ~FileLock();
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+
+ private:
+  int descriptor_;
+};
 
 /// Whether this is an AArch64 with `sdot`.
 bool has_arm_dot_product();

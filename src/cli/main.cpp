@@ -2,6 +2,7 @@
 #include <iostream>
 #include <map>
 
+#include "base/system.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 
@@ -55,6 +56,7 @@ Status run(int argc, char** argv) {
 }  // namespace yolo::cli
 
 int main(int argc, char** argv) {
+  yolo::survive_failed_writes();
   try {
     return yolo::cli::run(argc, argv);
   } catch (const std::exception& error) {

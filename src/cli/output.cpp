@@ -13,6 +13,8 @@ std::string to_text(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string valid_utf8(const std::string& words) { return Json::parse(to_text(words)); }
+
 double rounded(double value, int decimals) {
   double scale = 1;
   for (int digit = 0; digit < decimals; ++digit) scale *= 10;

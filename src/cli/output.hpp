@@ -12,6 +12,9 @@ using Json = nlohmann::ordered_json;
 /// On one line. Bytes that are not UTF-8, as a file name may have, become U+FFFD.
 std::string to_text(const Json& json);
 
+/// With U+FFFD for such bytes.
+std::string valid_utf8(const std::string& words);
+
 /// Rounds a number, so that it prints without a float's noise.
 double rounded(double value, int decimals);
 

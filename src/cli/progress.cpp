@@ -34,14 +34,18 @@ void Progress::show(std::size_t done) {
   constexpr std::size_t kWidth = 24;
   const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
   const double rate = static_cast<double>(done) / elapsed;
+  const std::string speed = text(std::fixed, std::setprecision(1), rate, ' ', unit_, "/s");
+  visible_ = true;
+  if (total_ == kEndless) {
+    std::cerr << text(kClearLine, done, "  ", speed);
+    return;
+  }
   const std::size_t filled = kWidth * done / total_;
   const std::string time = done == total_
                                ? "took " + clock_text(elapsed)
                                : clock_text(static_cast<double>(total_ - done) / rate) + " left";
   std::cerr << text(kClearLine, '[', std::string(filled, '#'), std::string(kWidth - filled, '.'),
-                    "] ", done, '/', total_, "  ", std::fixed, std::setprecision(1), rate, ' ',
-                    unit_, "/s  ", time);
-  visible_ = true;
+                    "] ", done, '/', total_, "  ", speed, "  ", time);
 }
 
 void Progress::hide() {

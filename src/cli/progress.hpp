@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace yolo::cli {
@@ -9,6 +10,9 @@ namespace yolo::cli {
 /// A bar with the rate and the time left, on stderr if that is a terminal.
 class Progress {
  public:
+  /// A total for which only the count and the rate can be shown.
+  static constexpr std::size_t kEndless = SIZE_MAX;
+
   Progress(std::size_t total, std::string unit);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;

@@ -279,7 +279,7 @@ TEST_CASE("--draw saves the picture with its boxes") {
   Image image = Image::read(scene(1));
   Session session(Model::load(demo()), 1);
   draw(image, session.detect(image));
-  image.write_jpeg(folder / "expected.jpg");
+  image.write(folder / "expected.jpg");
   CHECK((contents(folder / "new/folder/scene-1.jpg") == contents(folder / "expected.jpg")));
 }
 
@@ -299,7 +299,7 @@ TEST_CASE("--draw replaces no input, no other output and no one else's file") {
   }
   SUBCASE("files of one name") {
     CHECK(detect({in / "x/a.jpg", in / "y", "-", "--draw", out}, picture(6)).status == 0);
-    CHECK(widths_below(out) == Widths{{"a.jpg", 4}, {"a-2.jpg", 5}, {"stdin.jpg", 6}});
+    CHECK(widths_below(out) == Widths{{"a.jpg", 4}, {"a-2.jpg", 5}, {"stdin-000001.jpg", 6}});
   }
   SUBCASE("the input's own folder, through a link") {
     fs::create_directory_symlink(in / "x", out);
@@ -334,9 +334,10 @@ TEST_CASE("classify prints the best classes") {
   const Outcome outcome =
       run_cli({"classify", "-m", cfg, "--top", "2", "-"}, "P6 1 1 255\n\x33\x01\xFF");
   CHECK(outcome.status == 0);
-  CHECK(outcome.out == R"({"image":"-","classes":[{"class_id":2,"label":"blue","score":1.0},)"
-                       R"({"class_id":0,"label":"red","score":0.2}]})"
-                       "\n");
+  CHECK(outcome.out ==
+        R"({"image":"-","frame":1,"classes":[{"class_id":2,"label":"blue","score":1.0},)"
+        R"({"class_id":0,"label":"red","score":0.2}]})"
+        "\n");
   CHECK_CONTAINS(run_cli({"detect", "-m", cfg, scene(1)}).err, "use classify");
 }
 
