@@ -1,6 +1,7 @@
 // The whole C++ interface.
 #pragma once
 
+#include "yolo/enhance.hpp"
 #include "yolo/error.hpp"
 #include "yolo/golden.hpp"
 #include "yolo/image.hpp"

@@ -194,6 +194,9 @@ struct KernelSet {
 };
 
 struct StagedKernel;
+namespace enhance {
+struct RowKernels;
+}
 
 /// Everything that one instruction set supplies.
 struct Kernels {
@@ -201,6 +204,7 @@ struct Kernels {
   const KernelSet* bytes;
   const KernelSet* shorts;
   const StagedKernel* staged;
+  const enhance::RowKernels* enhance;
 };
 
 }  // namespace yolo

@@ -8,13 +8,15 @@
 #include <cpuid.h>
 #endif
 
-#define YOLO_DECLARE_KERNELS(isa)    \
-  namespace yolo::isa {              \
-  extern const KernelSet kFloats;    \
-  extern const KernelSet kBytes;     \
-  extern const KernelSet kShorts;    \
-  extern const StagedKernel kStaged; \
+#define YOLO_DECLARE_KERNELS(isa)            \
+  namespace yolo::isa {                      \
+  extern const KernelSet kFloats;            \
+  extern const KernelSet kBytes;             \
+  extern const KernelSet kShorts;            \
+  extern const StagedKernel kStaged;         \
+  extern const enhance::RowKernels kEnhance; \
   }
+YOLO_DECLARE_KERNELS(scalar)
 #ifdef __x86_64__
 YOLO_DECLARE_KERNELS(sse)
 YOLO_DECLARE_KERNELS(avx2)
@@ -30,12 +32,14 @@ namespace yolo {
 namespace {
 
 #ifdef __x86_64__
-constexpr Kernels kSse = {&sse::kFloats, &sse::kBytes, &sse::kShorts, &sse::kStaged};
-constexpr Kernels kAvx2 = {&avx2::kFloats, &avx2::kBytes, &avx2::kShorts, &avx2::kStaged};
+constexpr Kernels kSse = {&sse::kFloats, &sse::kBytes, &sse::kShorts, &sse::kStaged,
+                          &sse::kEnhance};
+constexpr Kernels kAvx2 = {&avx2::kFloats, &avx2::kBytes, &avx2::kShorts, &avx2::kStaged,
+                           &avx2::kEnhance};
 constexpr Kernels kAvx512Bw = {&avx512bw::kFloats, &avx512bw::kBytes, &avx512bw::kShorts,
-                               &avx512bw::kStaged};
+                               &avx512bw::kStaged, &avx512bw::kEnhance};
 constexpr Kernels kAvx512 = {&avx512bw::kFloats, &avx512::kBytes, &avx512::kShorts,
-                             &avx512bw::kStaged};
+                             &avx512bw::kStaged, &avx512bw::kEnhance};
 
 // The builtins also ask whether the operating system saves the wider registers.
 void add_tuned(std::vector<Isa>& isas) {
@@ -45,7 +49,7 @@ void add_tuned(std::vector<Isa>& isas) {
   isas.push_back({"avx2", &kAvx2});
 #ifdef YOLO_HAS_AVXVNNI
   static constexpr Kernels kAvxVnni = {&avx2::kFloats, &avxvnni::kBytes, &avxvnni::kShorts,
-                                       &avx2::kStaged};
+                                       &avx2::kStaged, &avx2::kEnhance};
   unsigned features = 0;
   unsigned other = 0;
   if (__get_cpuid_count(7, 1, &features, &other, &other, &other) != 0 &&
@@ -64,11 +68,12 @@ void add_tuned(std::vector<Isa>& isas) {
 }
 #elif defined(__ARM_NEON)
 void add_tuned(std::vector<Isa>& isas) {
-  static constexpr Kernels kNeon = {&neon::kFloats, &neon::kBytes, &neon::kShorts, &neon::kStaged};
+  static constexpr Kernels kNeon = {&neon::kFloats, &neon::kBytes, &neon::kShorts, &neon::kStaged,
+                                    &neon::kEnhance};
   isas.push_back({"neon", &kNeon});
 #ifdef __aarch64__
   static constexpr Kernels kDot = {&neondot::kFloats, &neondot::kBytes, &neondot::kShorts,
-                                   &neondot::kStaged};
+                                   &neondot::kStaged, &neondot::kEnhance};
   if (has_arm_dot_product()) isas.push_back({"neondot", &kDot});
 #endif
 }
@@ -93,6 +98,10 @@ Isa find_isa(const std::string& name) {
     names += (names.empty() ? "" : ", ") + isa.name;
   }
   throw Error("the instruction set " + name + " cannot run here; this CPU has " + names);
+}
+
+const enhance::RowKernels& enhance_kernels(const Isa& isa) {
+  return isa.kernels != nullptr ? *isa.kernels->enhance : scalar::kEnhance;
 }
 
 }  // namespace yolo

@@ -18,4 +18,7 @@ std::vector<Isa> usable_isas();
 /// The one with this name, or for an empty name the fastest.
 Isa find_isa(const std::string& name);
 
+/// For the reference, these are plain C++.
+const enhance::RowKernels& enhance_kernels(const Isa& isa);
+
 }  // namespace yolo
