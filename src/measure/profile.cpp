@@ -59,7 +59,10 @@ struct Profiler::State {
 
   State(ModelFiles files, const ModelOptions& options, int threads)
       : labels(std::move(files.labels)),
-        plan(std::move(files.network.graph), plan_options(options)),
+        plan([&] {
+          const PlanOptions planning = plan_options(files.network.graph, options);
+          return Plan(std::move(files.network.graph), planning);
+        }()),
         executor(plan, threads),
         step_edges(plan.steps().size() + 1),
         tasks(plan.steps().size()) {
