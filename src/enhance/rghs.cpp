@@ -1,5 +1,6 @@
 // Relative global histogram stretching: of each channel, and then of lightness and colour in Lab.
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "enhance/bilateral.hpp"
@@ -75,6 +76,14 @@ double decode_srgb(double level) {
   return value <= 0.04045 ? value / 12.92 : portable::pow((value + 0.055) / 1.055, 2.4);
 }
 
+/// The step of the encoding table that starts nearest to this light.
+int encoding_step(double light) {
+  const float ends[] = {kEncodeBias, kEncodeBias + static_cast<float>(light)};
+  std::int32_t bits[2];
+  std::memcpy(bits, ends, sizeof(bits));
+  return (bits[1] - bits[0] + (1 << kEncodeShift) / 2) >> kEncodeShift;
+}
+
 /// sRGB's primaries, with each row divided by its sum, which is D65.
 constexpr double kToXyz[3][3] = {{0.412453 / 0.950456, 0.357580 / 0.950456, 0.180423 / 0.950456},
                                  {0.212671, 0.715160, 0.072169},
@@ -83,11 +92,11 @@ constexpr double kToXyz[3][3] = {{0.412453 / 0.950456, 0.357580 / 0.950456, 0.18
 LabJob lab_job(Scratch& scratch, double chroma) {
   LabJob job{};
   auto* decode = scratch.values<float>(kLevels);
-  auto* encode = scratch.values<std::uint8_t>(kEncodeSteps + 1);
+  const int steps = encoding_step(1) + 1;
+  auto* encode = scratch.values<std::uint32_t>(steps);
   for (int level = 0, step = 0; level < kLevels; ++level) {
     decode[level] = static_cast<float>(decode_srgb(level));
-    const auto next = static_cast<int>(std::lround(decode_srgb(level + 0.5) * kEncodeSteps));
-    const int end = std::min(next, kEncodeSteps + 1);
+    const int end = std::min(encoding_step(decode_srgb(level + 0.5)), steps);
     std::fill(encode + step, encode + end, level);
     step = end;
   }
@@ -127,7 +136,7 @@ class Luminances {
       : work_(work), bands_(bands), bins_(work.scratch.values<Bin>(bands * kBins)) {
     for (int channel = 0; channel < 3; ++channel) {
       for (int level = 0; level < kLevels; ++level) {
-        shares_[channel][level] =
+        shares_[channel * kLevels + level] =
             static_cast<std::uint32_t>(kToXyz[1][channel] * decode[level] * kWhite);
       }
     }
@@ -137,15 +146,13 @@ class Luminances {
     Bin* bins = bins_ + band.index * kBins;
     std::fill_n(bins, kBins, Bin{0, UINT32_MAX});
     const int width = work_.width;
+    std::uint32_t* values = band.scratch.rows<std::uint32_t>(1, 1, width).first;
     for (int y = band.begin; y < band.end; ++y) {
-      const std::uint8_t* red = pixels.line(y, 0);
-      const std::uint8_t* green = pixels.line(y, 1);
-      const std::uint8_t* blue = pixels.line(y, 2);
+      work_.kernels.add_shares(shares_.data(), pixels[y], width, values);
       for (int x = 0; x < width; ++x) {
-        const std::uint32_t value = shares_[0][red[x]] + shares_[1][green[x]] + shares_[2][blue[x]];
+        const std::uint32_t value = values[x];
         Bin& bin = bins[value / kBinWidth];
-        ++bin.count;
-        if (value < bin.least) bin.least = value;
+        bin = {bin.count + 1, std::min(bin.least, value)};
       }
     }
   }
@@ -179,7 +186,7 @@ class Luminances {
   const Workspace& work_;
   int bands_;
   Bin* bins_;
-  Channels<std::array<std::uint32_t, kLevels>> shares_{};
+  std::array<std::uint32_t, 3 * kLevels> shares_{};
 };
 
 }  // namespace

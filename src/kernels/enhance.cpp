@@ -24,6 +24,7 @@ constexpr RowKernels make_kernels() {
   kernels.widen = widen;
   kernels.weigh = weigh;
   kernels.blend = blend;
+  kernels.add_shares = add_shares;
   kernels.stretch_lab = stretch_lab;
   return kernels;
 }

@@ -63,6 +63,14 @@ inline void blend(Lines<float> centre, const BilateralTap* taps, int tap_count, 
   }
 }
 
+inline void add_shares(const std::uint32_t* shares, Pixels pixels, int count, std::uint32_t* sums) {
+  for (std::ptrdiff_t x = 0; x < count; x += kLanes) {
+    write(sums + x, gather(shares, line(pixels, 0) + x) +
+                        gather(shares + 256, line(pixels, 1) + x) +
+                        gather(shares + 512, line(pixels, 2) + x));
+  }
+}
+
 /// Lab's curve is a cube root, but a straight line below this.
 constexpr float kLabKnee = 6.0F / 29;
 constexpr float kLabSlope = 1 / (3 * kLabKnee * kLabKnee);
@@ -131,13 +139,15 @@ inline void stretch_lab(const LabJob& shared_job, Pixels from, int count, Pixels
       YOLO_UNROLL
       for (int channel = 0; channel < 3; ++channel) {
         const Floats light = clamp(mix(job.to_rgb[channel], axes), 0, 1);
-        write(steps[channel] + x, truncate(light * splat(kEncodeSteps)));
+        const Floats bias = splat(kEncodeBias);
+        write(steps[channel] + x,
+              shift_down(same_bits<Ints>(light + bias) - same_bits<Ints>(bias), kEncodeShift));
       }
     }
-    for (std::ptrdiff_t x = 0; x < chunk; ++x) {
-      YOLO_UNROLL
-      for (int channel = 0; channel < 3; ++channel)
-        line(to, channel)[start + x] = job.encode[steps[channel][x]];
+    for (int channel = 0; channel < 3; ++channel) {
+      std::uint8_t* levels = line(to, channel) + start;
+      for (std::ptrdiff_t x = 0; x < chunk; x += kLanes)
+        write(levels + x, gather(job.encode, steps[channel] + x));
     }
   });
 }

@@ -115,10 +115,9 @@ class BoxMeans {
     const int shift = shift_;
     Ints before = before_;
     for (std::ptrdiff_t x = 0; x < count; x += kLanes) {
-      const Ints changes = running_sums(shift_down(read(entering + x), shift) -
-                                        shift_down(read(leaving + x), shift));
-      write(means + x, to_floats(before + changes) * scale);
-      before = before + last_lane(changes);
+      const Ints changes =
+          shift_down(read(entering + x), shift) - shift_down(read(leaving + x), shift);
+      write(means + x, to_floats(running_sums(changes, before)) * scale);
     }
     before_ = before;
     entering_ += count;

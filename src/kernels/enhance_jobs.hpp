@@ -73,13 +73,15 @@ struct BilateralTap {
   const float* levels;  ///< Of red; the other channels follow at the centre's pitch.
 };
 
-/// Linear light is encoded by a table with this many steps from 0 to 1.
-constexpr int kEncodeSteps = 1 << 15;
+/// Linear light is encoded by a table, whose index is the top bits of the float `light + bias`,
+/// less those of the bias. So its steps are finest where the curve is steepest, and it fits in L1.
+constexpr float kEncodeBias = 0x1p-8F;
+constexpr int kEncodeShift = 14;
 
 struct LabJob {
-  const float* decode;         ///< From sRGB levels to linear light.
-  const std::uint8_t* encode;  ///< And back.
-  float to_xyz[3][3];          ///< With white at 1, 1, 1.
+  const float* decode;          ///< From sRGB levels to linear light.
+  const std::uint32_t* encode;  ///< And back.
+  float to_xyz[3][3];           ///< With white at 1, 1, 1.
   float to_rgb[3][3];
   float lowest;  ///< The lightness that becomes 0.
   float gain;
@@ -119,6 +121,8 @@ struct RowKernels {
   /// The weighted mean of the taps and the centre, whose weight is 1.
   void (*blend)(Lines<float> centre, const BilateralTap* taps, int tap_count, int count, Pixels to);
 
+  /// The sum of each channel's entry in its own 256 of `shares`.
+  void (*add_shares)(const std::uint32_t* shares, Pixels pixels, int count, std::uint32_t* sums);
   void (*stretch_lab)(const LabJob& job, Pixels from, int count, Pixels to);
 };
 

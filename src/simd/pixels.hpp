@@ -1,8 +1,8 @@
 // What kernels on rows of pixels need beyond simd.hpp. Each operation gives the same bits on every
 // instruction set, and scalar.hpp says plainly what it means.
 //
-//   read, write      whole vectors. Bytes and shorts widen to Ints, and narrow if they are in
-//   range. running_sums     each lane plus all those before it. last_lane        in every lane.
+//   read, write      whole vectors. Bytes and shorts widen to Ints, and narrow if in range.
+//   running_sums     each lane plus all those before it, plus a total, to which it adds them all.
 //   gather           table[index], for a vector's worth of indices in memory.
 //   ByteTable        looks up a vector of bytes at once, if YOLO_HAS_BYTE_TABLE.
 #pragma once
@@ -42,17 +42,21 @@ YOLO_INLINE Ints byte_of(Ints x) {
   return {x.raw >> (8 * Byte) & 0xFF};
 }
 
+YOLO_INLINE Ints carry(Ints sums, Ints last, Ints& total) {
+  sums = sums + total;
+  total = total + last;
+  return sums;
+}
+
 #if defined(__ARM_NEON)
 
 YOLO_INLINE Floats to_floats(Ints x) { return from_raw<Floats>(vcvtq_f32_s32(native(x))); }
 YOLO_INLINE Ints truncate(Floats x) { return from_raw<Ints>(vcvtq_s32_f32(native(x))); }
 
-YOLO_INLINE Ints running_sums(Ints x) {
+YOLO_INLINE Ints running_sums(Ints x, Ints& total) {
   x = x + from_raw<Ints>(vextq_s32(vdupq_n_s32(0), native(x), 3));
-  return x + from_raw<Ints>(vextq_s32(vdupq_n_s32(0), native(x), 2));
-}
-YOLO_INLINE Ints last_lane(Ints x) {
-  return from_raw<Ints>(vdupq_lane_s32(vget_high_s32(native(x)), 1));
+  x = x + from_raw<Ints>(vextq_s32(vdupq_n_s32(0), native(x), 2));
+  return carry(x, from_raw<Ints>(vdupq_lane_s32(vget_high_s32(native(x)), 1)), total);
 }
 
 #ifdef __aarch64__
@@ -88,40 +92,38 @@ YOLO_INLINE Ints truncate(Floats x) {
 }
 
 #if defined(__AVX512F__)
-YOLO_INLINE Ints running_sums(Ints x) {
+YOLO_INLINE Ints running_sums(Ints x, Ints& total) {
   const __m512i zero = _mm512_setzero_si512();
   x = x + from_raw<Ints>(_mm512_alignr_epi32(native(x), zero, 15));
   x = x + from_raw<Ints>(_mm512_alignr_epi32(native(x), zero, 14));
   x = x + from_raw<Ints>(_mm512_alignr_epi32(native(x), zero, 12));
-  return x + from_raw<Ints>(_mm512_alignr_epi32(native(x), zero, 8));
-}
-YOLO_INLINE Ints last_lane(Ints x) {
-  return from_raw<Ints>(_mm512_permutexvar_epi32(_mm512_set1_epi32(15), native(x)));
+  x = x + from_raw<Ints>(_mm512_alignr_epi32(native(x), zero, 8));
+  return carry(x, from_raw<Ints>(_mm512_permutexvar_epi32(_mm512_set1_epi32(15), native(x))),
+               total);
 }
 YOLO_INLINE Ints in_each_block(__m128i x) { return from_raw<Ints>(_mm512_broadcast_i32x4(x)); }
 YOLO_INLINE Ints shuffle_bytes(Ints table, Ints index) {
   return from_raw<Ints>(_mm512_shuffle_epi8(native(table), native(index)));
 }
 #elif defined(__AVX2__)
-YOLO_INLINE Ints running_sums(Ints x) {
+YOLO_INLINE Ints running_sums(Ints x, Ints& total) {
   x = x + from_raw<Ints>(_mm256_slli_si256(native(x), 4));
   x = x + from_raw<Ints>(_mm256_slli_si256(native(x), 8));
-  const __m128i low_sum = _mm_shuffle_epi32(low_half(native(x)), 0xFF);
-  return x + from_raw<Ints>(_mm256_set_m128i(low_sum, _mm_setzero_si128()));
-}
-YOLO_INLINE Ints last_lane(Ints x) {
-  return from_raw<Ints>(_mm256_permutevar8x32_epi32(native(x), _mm256_set1_epi32(7)));
+  const __m256i own = _mm256_shuffle_epi32(native(x), 0xFF);  // The sum of each half.
+  const __m256i other = _mm256_permute2x128_si256(own, own, 1);
+  return carry(x + from_raw<Ints>(_mm256_blend_epi32(other, _mm256_setzero_si256(), 0x0F)),
+               from_raw<Ints>(own) + from_raw<Ints>(other), total);
 }
 YOLO_INLINE Ints in_each_block(__m128i x) { return from_raw<Ints>(_mm256_broadcastsi128_si256(x)); }
 YOLO_INLINE Ints shuffle_bytes(Ints table, Ints index) {
   return from_raw<Ints>(_mm256_shuffle_epi8(native(table), native(index)));
 }
 #else
-YOLO_INLINE Ints running_sums(Ints x) {
+YOLO_INLINE Ints running_sums(Ints x, Ints& total) {
   x = x + from_raw<Ints>(_mm_slli_si128(native(x), 4));
-  return x + from_raw<Ints>(_mm_slli_si128(native(x), 8));
+  x = x + from_raw<Ints>(_mm_slli_si128(native(x), 8));
+  return carry(x, from_raw<Ints>(_mm_shuffle_epi32(native(x), 0xFF)), total);
 }
-YOLO_INLINE Ints last_lane(Ints x) { return from_raw<Ints>(_mm_shuffle_epi32(native(x), 0xFF)); }
 #endif
 
 #ifdef __AVX2__

@@ -40,8 +40,7 @@ YOLO_INLINE Ints byte_of(Ints x) {
   return x >> (8 * Byte) & 0xFF;
 }
 
-YOLO_INLINE Ints running_sums(Ints x) { return x; }
-YOLO_INLINE Ints last_lane(Ints x) { return x; }
+YOLO_INLINE Ints running_sums(Ints x, Ints& total) { return total += x; }
 
 template <class Value, class Index>
 YOLO_INLINE Value gather(const Value* table, const Index* indices) {
