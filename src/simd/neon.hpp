@@ -165,15 +165,21 @@ YOLO_INLINE Floats multiply_add(Floats a, Floats b, Floats sum) {
   return from_raw<Floats>(vmlaq_f32(native(sum), native(a), native(b)));
 }
 YOLO_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles sum) { return a * b + sum; }
+// In assembly, because GCC does the intrinsic one lane at a time, on the scalar unit.
+YOLO_INLINE uint32x4_t is_greater(float32x4_t a, float32x4_t b) {
+  uint32x4_t mask;
+  asm("vcgt.f32 %q0, %q1, %q2" : "=w"(mask) : "w"(a), "w"(b));
+  return mask;
+}
 YOLO_INLINE Floats min(Floats a, Floats b) {
-  return from_raw<Floats>(vbslq_f32(vcltq_f32(native(a), native(b)), native(a), native(b)));
+  return from_raw<Floats>(vbslq_f32(is_greater(native(b), native(a)), native(a), native(b)));
 }
 YOLO_INLINE Floats max(Floats a, Floats b) {
-  return from_raw<Floats>(vbslq_f32(vcgtq_f32(native(a), native(b)), native(a), native(b)));
+  return from_raw<Floats>(vbslq_f32(is_greater(native(a), native(b)), native(a), native(b)));
 }
 YOLO_INLINE Ints floor(Floats x) {
   const int32x4_t whole = vcvtq_s32_f32(native(x));
-  return from_raw<Ints>(whole) + from_raw<Ints>(vcgtq_f32(vcvtq_f32_s32(whole), native(x)));
+  return from_raw<Ints>(whole) + from_raw<Ints>(is_greater(vcvtq_f32_s32(whole), native(x)));
 }
 #endif
 
