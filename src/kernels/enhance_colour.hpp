@@ -12,8 +12,7 @@ inline void widen(const std::uint8_t* from, int count, float* to) {
 inline void weigh(Pixels a, Pixels b, const float* table, float scale, int count, float* weights) {
   for_chunks(count, [&](std::ptrdiff_t start, int chunk) YOLO_LAMBDA {
     std::uint16_t distances[kChunk];
-    const int whole = (chunk + kLanes - 1) / kLanes * kLanes;
-    for (std::ptrdiff_t x = 0; x < whole; ++x) {
+    for (std::ptrdiff_t x = 0; x < chunk; ++x) {
       const auto distance = [&](int channel) YOLO_LAMBDA {
         const std::uint8_t one = line(a, channel)[start + x];
         const std::uint8_t other = line(b, channel)[start + x];
@@ -23,19 +22,18 @@ inline void weigh(Pixels a, Pixels b, const float* table, float scale, int count
       };
       distances[x] = distance(0) + distance(1) + distance(2);
     }
-    for (std::ptrdiff_t x = 0; x < whole; x += kLanes)
+    for (std::ptrdiff_t x = 0; x < chunk; x += kLanes)
       write(weights + start + x, gather(table, distances + x) * splat(scale));
   });
 }
 
 inline void blend(Lines<float> centre, const BilateralTap* taps, int tap_count, int count,
                   Pixels to) {
-  constexpr int kVectors = kLanes < kOverrun ? 2 : 1;
-  for (std::ptrdiff_t x = 0; x < count; x += kVectors * kLanes) {
-    Floats totals[kVectors];
-    Floats sums[kVectors][3];
+  for (std::ptrdiff_t x = 0; x < count; x += kTogether * kLanes) {
+    Floats totals[kTogether];
+    Floats sums[kTogether][3];
     YOLO_UNROLL
-    for (int vector = 0; vector < kVectors; ++vector) {
+    for (int vector = 0; vector < kTogether; ++vector) {
       totals[vector] = splat(1);
       YOLO_UNROLL
       for (int channel = 0; channel < 3; ++channel)
@@ -43,7 +41,7 @@ inline void blend(Lines<float> centre, const BilateralTap* taps, int tap_count, 
     }
     for (const BilateralTap* tap = taps; tap != taps + tap_count; ++tap) {
       YOLO_UNROLL
-      for (int vector = 0; vector < kVectors; ++vector) {
+      for (int vector = 0; vector < kTogether; ++vector) {
         const Floats weight = read(tap->weights + x + vector * kLanes);
         totals[vector] = totals[vector] + weight;
         YOLO_UNROLL
@@ -54,7 +52,7 @@ inline void blend(Lines<float> centre, const BilateralTap* taps, int tap_count, 
       }
     }
     YOLO_UNROLL
-    for (int vector = 0; vector < kVectors; ++vector) {
+    for (int vector = 0; vector < kTogether; ++vector) {
       const Floats share = quotient(splat(1), totals[vector]);
       YOLO_UNROLL
       for (int channel = 0; channel < 3; ++channel)
@@ -76,8 +74,8 @@ constexpr float kLabKnee = 6.0F / 29;
 constexpr float kLabSlope = 1 / (3 * kLabKnee * kLabKnee);
 constexpr float kLabFoot = 4.0F / 29;
 
-/// A third of a float's bits is nearly its cube root. One step of Halley's method, which triples
-/// the digits, takes that within 3e-5, and one of Newton's to the last bits.
+/// A third of a float's bits is nearly its cube root. A step of Halley's method, which triples the
+/// digits, takes that within 3e-5.
 YOLO_INLINE Floats cube_root(Floats x) {
   const Floats third = splat(1.0F / 3);
   const Ints bits = truncate(to_floats(same_bits<Ints>(x)) * third) + splat_ints(0x2A5137A0);
@@ -113,9 +111,9 @@ inline void stretch_lab(const LabJob& shared_job, Pixels from, int count, Pixels
       YOLO_UNROLL
       for (int axis = 0; axis < 3; ++axis) write(xyz[axis] + x, mix(job.to_xyz[axis], light));
     }
-    for (float* axis : xyz) {
-      for (std::ptrdiff_t x = 0; x < chunk; x += kLanes) write(axis + x, lab_curve(read(axis + x)));
-    }
+    for (float* axis : xyz)
+      map_vectors(chunk, axis,
+                  [&](std::ptrdiff_t x) YOLO_LAMBDA { return lab_curve(read(axis + x)); });
     for (std::ptrdiff_t x = 0; x < chunk; x += kLanes) {
       const Floats y = read(xyz[1] + x);
       const Floats lightness = (y * splat(116) - splat(16 + job.lowest)) * splat(job.gain);

@@ -114,11 +114,11 @@ class BoxMeans {
     const std::int32_t* leaving = leaving_;
     const int shift = shift_;
     Ints before = before_;
-    for (std::ptrdiff_t x = 0; x < count; x += kLanes) {
+    map_vectors(count, means, [&](std::ptrdiff_t x) YOLO_LAMBDA {
       const Ints changes =
           shift_down(read(entering + x), shift) - shift_down(read(leaving + x), shift);
-      write(means + x, to_floats(running_sums(changes, before)) * scale);
-    }
+      return to_floats(running_sums(changes, before)) * scale;
+    });
     before_ = before;
     entering_ += count;
     leaving_ += count;

@@ -18,8 +18,24 @@ constexpr int kChunk = 256;
 
 template <class Action>
 YOLO_INLINE void for_chunks(int count, const Action& action) {
+  count = (count + kOverrun - 1) / kOverrun * kOverrun;
   for (int start = 0; start < count; start += kChunk)
     action(start, count - start < kChunk ? count - start : kChunk);
+}
+
+/// Two vectors at a time keep a core busy while each waits for its own results.
+constexpr int kTogether = kLanes < kOverrun ? 2 : 1;
+
+/// Writes `function(x)` to `to + x`, for the start of each vector.
+template <class Value, class Function>
+YOLO_INLINE void map_vectors(int count, Value* to, const Function& function) {
+  for (std::ptrdiff_t x = 0; x < count; x += kTogether * kLanes) {
+    decltype(function(x)) results[kTogether];
+    YOLO_UNROLL
+    for (int index = 0; index < kTogether; ++index) results[index] = function(x + index * kLanes);
+    YOLO_UNROLL
+    for (int index = 0; index < kTogether; ++index) write(to + x + index * kLanes, results[index]);
+  }
 }
 
 template <int Bytes>
@@ -96,7 +112,7 @@ inline void interpolate(const ClaheSpan& span, const std::uint8_t* from, int cou
   const float* across = span.across;
   const Floats down = splat(span.down);
   const Floats up = splat(1 - span.down);
-  for (std::ptrdiff_t x = 0; x < count; x += kLanes) {
+  const auto blend = [&](std::ptrdiff_t x) YOLO_LAMBDA {
     const Ints corners = gather(table, from + x);
     const Floats right = read(across + x);
     const Floats left = splat(1) - right;
@@ -104,8 +120,9 @@ inline void interpolate(const ClaheSpan& span, const std::uint8_t* from, int cou
         to_floats(byte_of<0>(corners)) * left + to_floats(byte_of<1>(corners)) * right;
     const Floats below =
         to_floats(byte_of<2>(corners)) * left + to_floats(byte_of<3>(corners)) * right;
-    write(to + x, nearest(above * up + below * down));
-  }
+    return nearest(above * up + below * down);
+  };
+  map_vectors(count, to, blend);
 }
 
 }  // namespace yolo::YOLO_ISA::enhance
