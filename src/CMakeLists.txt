@@ -54,7 +54,8 @@ function(yolo_add_kernels isa sources)
 endfunction()
 
 yolo_add_kernels(scalar kernels/enhance.cpp -DYOLO_SCALAR)
-set(all_kernels kernels/enhance.cpp kernels/floats.cpp kernels/integers.cpp kernels/staged.cpp)
+set(all_kernels kernels/enhance.cpp kernels/floats.cpp kernels/integers.cpp
+  kernels/saliency.cpp kernels/staged.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   set(avx2 -mavx2 -mfma)
   set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)

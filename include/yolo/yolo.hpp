@@ -8,5 +8,6 @@
 #include "yolo/model.hpp"
 #include "yolo/quantizer.hpp"
 #include "yolo/results.hpp"
+#include "yolo/saliency.hpp"
 #include "yolo/session.hpp"
 #include "yolo/tensor.hpp"

@@ -21,6 +21,7 @@ Command add_quantize(CLI::App& command);
 Command add_eval(CLI::App& command);
 Command add_golden(CLI::App& command);
 Command add_decode(CLI::App& command);
+Command add_saliency(CLI::App& command);
 Command add_bench(CLI::App& command);
 Command add_compare(CLI::App& command);
 Command add_map(CLI::App& command);

@@ -41,16 +41,21 @@ Json entry_json(const GoldenEntry& entry, const Json& meaning) {
   return json;
 }
 
-Json layer_json(const GoldenLayer& layer, const Graph& graph) {
+Json tensor_entry_json(const GoldenEntry& entry, const Graph* graph, int tensor) {
+  return entry_json(entry, graph != nullptr ? tensor_json(*graph, tensor) : Json::object());
+}
+
+Json layer_json(const GoldenLayer& layer, const Graph* graph) {
   const int index = layer.index;
   Json json = {{"index", index}, {"type", layer.type}, {"inputs", layer.inputs}};
   if (layer.supplied) json["supplied"] = true;
-  json.update(entry_json(layer.output, tensor_json(graph, index)));
-  json.update(operation_json(graph, index));
-  if (layer.weights) json["weights"] = entry_json(*layer.weights, weights_json(graph, index));
-  if (layer.biases) json["biases"] = entry_json(*layer.biases, biases_json(graph, index));
+  json.update(tensor_entry_json(layer.output, graph, index));
+  if (graph == nullptr) return json;
+  json.update(operation_json(*graph, index));
+  if (layer.weights) json["weights"] = entry_json(*layer.weights, weights_json(*graph, index));
+  if (layer.biases) json["biases"] = entry_json(*layer.biases, biases_json(*graph, index));
   if (layer.accumulators)
-    json["accumulators"] = entry_json(*layer.accumulators, accumulators_json(graph, index));
+    json["accumulators"] = entry_json(*layer.accumulators, accumulators_json(*graph, index));
   return json;
 }
 
@@ -173,7 +178,7 @@ std::vector<std::string> Manifest::files() const {
   return names;
 }
 
-std::string manifest_text(const Manifest& manifest, const Graph& graph) {
+std::string manifest_text(const Manifest& manifest, const Graph* graph) {
   Json json = {{"format", kFormatName}, {"version", kVersion}, {"scheme", manifest.scheme}};
   if (!manifest.cases.empty()) {
     json["cases"] = manifest.cases;
@@ -184,7 +189,7 @@ std::string manifest_text(const Manifest& manifest, const Graph& graph) {
     json["inputs"] = Json::array();
     for (const auto& [index, entry] : manifest.inputs) {
       Json& input = json["inputs"].emplace_back(Json{{"index", index}});
-      input.update(entry_json(entry, tensor_json(graph, index)));
+      input.update(tensor_entry_json(entry, graph, index));
     }
     for (const GoldenLayer& layer : manifest.layers)
       json["layers"].push_back(layer_json(layer, graph));

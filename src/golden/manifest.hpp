@@ -59,8 +59,11 @@ struct Manifest {
   std::vector<std::string> files() const;
 };
 
-/// With each layer's arithmetic, from the graph.
-std::string manifest_text(const Manifest& manifest, const Graph& graph);
+/// With each layer's arithmetic, if its layers are a graph's.
+std::string manifest_text(const Manifest& manifest, const Graph* graph = nullptr);
+inline std::string manifest_text(const Manifest& manifest, const Graph& graph) {
+  return manifest_text(manifest, &graph);
+}
 
 /// Throws if the folder has none, or one that is damaged, foreign or of a newer version.
 Manifest read_manifest(const std::filesystem::path& folder);

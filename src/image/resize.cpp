@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "image/image_limits.hpp"
+#include "image/view.hpp"
 
 namespace yolo {
 namespace {
@@ -140,12 +140,7 @@ void Resizer::resize(ImageView image, Fit fit, Resize method, const Shape& shape
   if (shape.channels != 1 && shape.channels != 3) {
     throw Error(text("the network takes ", shape.channels, " channels, but an image has 1 or 3"));
   }
-  check_image_size(image.width, image.height);
-  const std::ptrdiff_t row_bytes = std::ptrdiff_t{image.width} * bytes_per_pixel(image.format);
-  if (image.stride == 0) image.stride = row_bytes;
-  if (image.pixels == nullptr || std::abs(image.stride) < row_bytes) {
-    throw Error("the image has no pixels, or a stride shorter than its rows");
-  }
+  image = checked_view(image);
 
   const Size scaled = scaled_size({image.width, image.height}, {shape.width, shape.height}, fit);
   across_.plan(image.width, scaled.width, shape.width, fit, method, false);

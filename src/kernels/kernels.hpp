@@ -197,6 +197,9 @@ struct StagedKernel;
 namespace enhance {
 struct RowKernels;
 }
+namespace saliency {
+struct RowKernels;
+}
 
 /// Everything that one instruction set supplies.
 struct Kernels {
@@ -205,6 +208,7 @@ struct Kernels {
   const KernelSet* shorts;
   const StagedKernel* staged;
   const enhance::RowKernels* enhance;
+  const saliency::RowKernels* saliency;
 };
 
 }  // namespace yolo

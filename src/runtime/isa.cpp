@@ -8,13 +8,14 @@
 #include <cpuid.h>
 #endif
 
-#define YOLO_DECLARE_KERNELS(isa)            \
-  namespace yolo::isa {                      \
-  extern const KernelSet kFloats;            \
-  extern const KernelSet kBytes;             \
-  extern const KernelSet kShorts;            \
-  extern const StagedKernel kStaged;         \
-  extern const enhance::RowKernels kEnhance; \
+#define YOLO_DECLARE_KERNELS(isa)              \
+  namespace yolo::isa {                        \
+  extern const KernelSet kFloats;              \
+  extern const KernelSet kBytes;               \
+  extern const KernelSet kShorts;              \
+  extern const StagedKernel kStaged;           \
+  extern const enhance::RowKernels kEnhance;   \
+  extern const saliency::RowKernels kSaliency; \
   }
 YOLO_DECLARE_KERNELS(scalar)
 #ifdef __x86_64__
@@ -32,14 +33,14 @@ namespace yolo {
 namespace {
 
 #ifdef __x86_64__
-constexpr Kernels kSse = {&sse::kFloats, &sse::kBytes, &sse::kShorts, &sse::kStaged,
-                          &sse::kEnhance};
-constexpr Kernels kAvx2 = {&avx2::kFloats, &avx2::kBytes, &avx2::kShorts, &avx2::kStaged,
-                           &avx2::kEnhance};
-constexpr Kernels kAvx512Bw = {&avx512bw::kFloats, &avx512bw::kBytes, &avx512bw::kShorts,
-                               &avx512bw::kStaged, &avx512bw::kEnhance};
-constexpr Kernels kAvx512 = {&avx512bw::kFloats, &avx512::kBytes, &avx512::kShorts,
-                             &avx512bw::kStaged, &avx512bw::kEnhance};
+constexpr Kernels kSse = {&sse::kFloats, &sse::kBytes,   &sse::kShorts,
+                          &sse::kStaged, &sse::kEnhance, &sse::kSaliency};
+constexpr Kernels kAvx2 = {&avx2::kFloats, &avx2::kBytes,   &avx2::kShorts,
+                           &avx2::kStaged, &avx2::kEnhance, &avx2::kSaliency};
+constexpr Kernels kAvx512Bw = {&avx512bw::kFloats, &avx512bw::kBytes,   &avx512bw::kShorts,
+                               &avx512bw::kStaged, &avx512bw::kEnhance, &avx512bw::kSaliency};
+constexpr Kernels kAvx512 = {&avx512bw::kFloats, &avx512::kBytes,     &avx512::kShorts,
+                             &avx512bw::kStaged, &avx512bw::kEnhance, &avx512bw::kSaliency};
 
 // The builtins also ask whether the operating system saves the wider registers.
 void add_tuned(std::vector<Isa>& isas) {
@@ -49,7 +50,7 @@ void add_tuned(std::vector<Isa>& isas) {
   isas.push_back({"avx2", &kAvx2});
 #ifdef YOLO_HAS_AVXVNNI
   static constexpr Kernels kAvxVnni = {&avx2::kFloats, &avxvnni::kBytes, &avxvnni::kShorts,
-                                       &avx2::kStaged, &avx2::kEnhance};
+                                       &avx2::kStaged, &avx2::kEnhance,  &avx2::kSaliency};
   unsigned features = 0;
   unsigned other = 0;
   if (__get_cpuid_count(7, 1, &features, &other, &other, &other) != 0 &&
@@ -68,12 +69,12 @@ void add_tuned(std::vector<Isa>& isas) {
 }
 #elif defined(__ARM_NEON)
 void add_tuned(std::vector<Isa>& isas) {
-  static constexpr Kernels kNeon = {&neon::kFloats, &neon::kBytes, &neon::kShorts, &neon::kStaged,
-                                    &neon::kEnhance};
+  static constexpr Kernels kNeon = {&neon::kFloats, &neon::kBytes,   &neon::kShorts,
+                                    &neon::kStaged, &neon::kEnhance, &neon::kSaliency};
   isas.push_back({"neon", &kNeon});
 #ifdef __aarch64__
-  static constexpr Kernels kDot = {&neondot::kFloats, &neondot::kBytes, &neondot::kShorts,
-                                   &neondot::kStaged, &neondot::kEnhance};
+  static constexpr Kernels kDot = {&neondot::kFloats, &neondot::kBytes,   &neondot::kShorts,
+                                   &neondot::kStaged, &neondot::kEnhance, &neondot::kSaliency};
   if (has_arm_dot_product()) isas.push_back({"neondot", &kDot});
 #endif
 }
