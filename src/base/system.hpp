@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 
 namespace yolo {
 
@@ -13,6 +15,10 @@ int available_cores();
 
 /// How much more memory this process can take, by the machine, its cgroup and its own limit.
 std::uint64_t available_memory();
+
+/// Runs `action` in a copy of this process, which must have one thread, and gives the most bytes
+/// that the copy had resident; or nothing, if it failed.
+std::optional<std::uint64_t> peak_memory_of(const std::function<void()>& action);
 
 bool stderr_is_terminal();
 

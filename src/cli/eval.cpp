@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <memory>
-#include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/eval_output.hpp"
+#include "cli/models.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/svg.hpp"
@@ -24,43 +24,6 @@ struct EvalArguments {
   bool json = false;
   std::string plot;
 };
-
-// --weights and --names are for every model if given once, and otherwise for each in turn.
-std::vector<ModelArguments> each_model(const CLI::App& command, const ModelArguments& common) {
-  const std::vector<std::string>& paths = command.get_option("--model")->results();
-  std::vector<ModelArguments> models(paths.size(), common);
-  for (std::size_t index = 0; index < paths.size(); ++index) {
-    const auto own = [&](const char* option) -> fs::path {
-      const std::vector<std::string>& values = command.get_option(option)->results();
-      if (values.size() == paths.size()) return values[index];
-      if (values.size() > 1)
-        throw CLI::ValidationError(option, "give it once, or once for each -m");
-      return values.empty() ? "" : values.front();
-    };
-    models[index].path = paths[index];
-    models[index].options.weights = own("--weights");
-    models[index].options.names = own("--names");
-  }
-  return models;
-}
-
-// The shortest kind of name that tells the models apart.
-std::vector<std::string> name_models(const std::vector<ModelArguments>& models) {
-  std::vector<std::string> names;
-  const auto try_names = [&](const auto& name_of) {
-    names.clear();
-    for (const ModelArguments& model : models) names.push_back(name_of(model).string());
-    const std::set<std::string> distinct(names.begin(), names.end());
-    return distinct.size() == names.size() && distinct.count("") == 0;
-  };
-  if (try_names([](const auto& model) { return model.path.filename(); }) ||
-      try_names([](const auto& model) { return model.options.weights.filename(); }) ||
-      try_names([](const auto& model) { return model.path; })) {
-    return names;
-  }
-  for (std::size_t index = 0; index < names.size(); ++index) names[index] += text(" #", index + 1);
-  return names;
-}
 
 std::vector<NamedModel> load_models(const EvalArguments& arguments) {
   std::vector<NamedModel> models;
