@@ -1,139 +1,96 @@
 #include <climits>
-#include <iomanip>
+#include <cmath>
+#include <map>
 #include <memory>
-#include <random>
+#include <set>
 
 #include "base/text.hpp"
-#include "cli/bench_profile.hpp"
+#include "cli/bench_output.hpp"
+#include "cli/bench_run.hpp"
 #include "cli/commands.hpp"
-#include "cli/output.hpp"
-#include "image/inputs.hpp"
+#include "cli/models.hpp"
+#include "cli/progress.hpp"
+#include "cli/table.hpp"
+#include "eval/evaluate.hpp"
 
 namespace yolo::cli {
 namespace {
 
 struct BenchArguments {
-  ModelArguments model;
+  ModelArguments common;
+  std::vector<ModelArguments> models;
   std::vector<std::string> inputs;
   int runs = 0;
+  double seconds = 5;
   bool json = false;
   bool profile = false;
   std::filesystem::path trace;
+  bool energy = false;  // Asked for by any option; a table tries anyway.
+  EnergyOptions meter;
+  std::vector<std::string> running;  // For each model.
+  std::optional<TableFormat> table;
+
+  EnergyMeter meter_for(std::size_t model) const {
+    EnergyOptions options = meter;
+    if (!running.empty()) options.running = running[model];
+    return EnergyMeter(options);
+  }
 };
 
-double percentile(const Timings& timings, int percent) {
-  return rounded(timings.percentile(percent), 4);
+void add_sustained_run(const SustainedRun& run, Json& report) {
+  report["frames"] = run.frames.count();
+  report["frames_per_second"] = rounded(run.frames_a_second(), 4);
+  report["frame_ms"] = percentile(run.frames, 50);
+  report["frame_p90_ms"] = percentile(run.frames, 90);
+  report["frame_p99_ms"] = percentile(run.frames, 99);
+  report["energy"] = energy_json(run);
 }
 
-Tensor noise(const Shape& shape) {
-  Tensor tensor{shape, std::vector<float>(shape.count())};
-  std::minstd_rand random;
-  for (float& value : tensor.values) value = static_cast<float>(random() % 256) / 255;
-  return tensor;
-}
-
-// Times each image from its bytes to its results; false if any cannot be.
-bool time_images(const Model& model, Session& session, const std::vector<Input>& inputs,
-                 Json& report, std::vector<std::string>& pictures) {
-  constexpr std::size_t kProfiledPictures = 16;
-  Timings decoding;
-  Timings running;
-  for (const Input& input : inputs) {
-    try {
-      const std::string bytes = input.read();
-      Image image(1, 1);
-      decoding.time([&] { image = Image::decode(bytes, model.input_shape().channels == 1); });
-      running.time([&] {
-        if (model.is_detector()) {
-          session.detect(image);
-        } else {
-          session.classify(image);
-        }
-      });
-      if (pictures.size() < kProfiledPictures) pictures.push_back(bytes);
-    } catch (const Error& error) {
-      print_error(input.path + ": " + error.cause());
-    }
-  }
-  if (running.count() > 0) {
-    report["images"] = running.count();
-    report["decode_ms"] = percentile(decoding, 50);
-    report["image_ms"] = percentile(running, 50);
-  }
-  return running.count() == static_cast<int>(inputs.size());
+std::vector<std::string> energy_notes(const SustainedRun& run) {
+  return run.power ? run.power->notes : std::vector{"energy is unavailable: " + run.why_no_power};
 }
 
 void print_summary(const Json& report) {
-  const auto milliseconds = [&](const char* key) {
-    return text(std::fixed, std::setprecision(2), report[key].get<double>(), " ms");
-  };
+  const auto milliseconds = [&](const char* key) { return with_decimals(report[key], 2) + " ms"; };
   print_line(text(report["scheme"].get<std::string>(), " on ", report["isa"].get<std::string>(),
                   ", threads: ", report["threads"], ", runs: ", report["runs"]));
   print_line(text("forward  ", milliseconds("forward_ms"), "  (median; fastest ",
                   milliseconds("forward_min_ms"), ", 90% within ", milliseconds("forward_p90_ms"),
                   ')'));
-  if (!report.contains("images")) return;
-  print_line(
-      text("decode   ", milliseconds("decode_ms"), "  (median of ", report["images"], " images)"));
-  print_line(text("image    ", milliseconds("image_ms"), "  (resize, forward and results)"));
-}
-
-template <class Action>
-void warm_up(const Action& action) {
-  constexpr int kWarmUps = 3;
-  constexpr double kMilliseconds = 500;
-  for (Timings timings; timings.count() < kWarmUps && timings.total() < kMilliseconds;)
-    timings.time(action);
-}
-
-template <class Action>
-Timings repeat(int runs, const Action& action) {
-  constexpr int kFewestRuns = 10;
-  constexpr double kMilliseconds = 1000;
-  Timings timings;
-  while (runs > 0 ? timings.count() < runs
-                  : timings.count() < kFewestRuns || timings.total() < kMilliseconds) {
-    timings.time(action);
+  if (report.contains("images")) {
+    print_line(text("decode   ", milliseconds("decode_ms"), "  (median of ", report["images"],
+                    " images)"));
+    print_line(text("image    ", milliseconds("image_ms"), "  (resize, forward and results)"));
   }
-  return timings;
+  if (!report.contains("frames")) return;
+  print_line(text("frames   ", with_digits(report["frames_per_second"], 3), " a second  (",
+                  report["frames"], " in a row, ",
+                  report.contains("images") ? "from decoding to results)" : "the network alone)"));
+  if (report["energy"].contains("rails")) print_line('\n' + energy_table(report["energy"]));
 }
 
-Profile profile_frames(const BenchArguments& arguments, const Shape& input,
-                       const std::vector<std::string>& pictures) {
-  Profiler profiler(arguments.model.path, arguments.model.options);
-  profiler.set_input(noise(input));
-  std::size_t next = 0;
-  const auto frame = [&] {
-    pictures.empty() ? profiler.forward() : profiler.run(pictures[next++ % pictures.size()]);
-  };
-  warm_up(frame);
-  profiler.take();
-  repeat(arguments.runs, frame);
-  return profiler.take();
-}
-
-Status bench(const BenchArguments& arguments) {
+Status bench_one(const BenchArguments& arguments) {
+  const ModelArguments& source = arguments.models.front();
   if (!arguments.trace.empty()) check_trace_path(arguments.trace);
-  const Model model = arguments.model.load();
-  Session session(model, arguments.model.threads());
-  session.set_input(noise(model.input_shape()));
-  const auto forward = [&] { session.forward(); };
-  warm_up(forward);
-  const Timings timings = repeat(arguments.runs, forward);
+  std::optional<EnergyMeter> meter;
+  if (arguments.energy) meter = arguments.meter_for(0);
+  const Workload workload(arguments.inputs, false);
+  bool all_good = workload.all_good;
 
-  Json report = {{"isa", model.isa()},
-                 {"scheme", model.scheme()},
-                 {"threads", arguments.model.threads()},
-                 {"runs", timings.count()},
-                 {"forward_ms", percentile(timings, 50)},
-                 {"forward_min_ms", percentile(timings, 0)},
-                 {"forward_p90_ms", percentile(timings, 90)}};
-  std::vector<std::string> pictures;
-  const bool all_good =
-      time_images(model, session, find_inputs(arguments.inputs), report, pictures);
+  auto back_end = std::make_unique<BackEnd>(source, workload);
+  Json report = back_end->time(arguments.runs);
+  if (meter) {
+    const SustainedRun run = meter->measure(arguments.seconds, [&] { back_end->frame(); });
+    add_sustained_run(run, report);
+    run.power ? print_warnings(energy_notes(run)) : print_error(energy_notes(run).front());
+    all_good = all_good && run.power;
+  }
   if (!arguments.json) print_summary(report);
+
   if (arguments.profile || !arguments.trace.empty()) {
-    const Profile profile = profile_frames(arguments, model.input_shape(), pictures);
+    const Shape input = back_end->model().input_shape();
+    back_end.reset();  // A board may have no room for the weights twice.
+    const Profile profile = profile_frames(source, input, workload, arguments.runs);
     if (!arguments.trace.empty()) write_trace(arguments.trace, profile.trace);
     if (arguments.profile) report["profile"] = to_json(profile);
     if (arguments.profile && !arguments.json) print_line('\n' + to_table(profile));
@@ -142,25 +99,152 @@ Status bench(const BenchArguments& arguments) {
   return all_good ? kSuccess : kFailure;
 }
 
+// As `eval` does by default. False if any image, or all of the scoring, failed.
+template <class Warn>
+bool add_score(const NamedModel& model, int threads, const Dataset& dataset, const Warn& warn,
+               Json& report) {
+  EvalOptions options;
+  options.threads = threads;
+  options.on_warning = warn;
+  try {
+    const Evaluation<Score> evaluation = [&] {
+      Progress progress(dataset.samples.size(), "images");
+      options.on_progress = [&](std::size_t done) { progress.show(done); };
+      return evaluate_detectors({model}, dataset, options);
+    }();
+    for (const auto& [image, cause] : evaluation.failures) print_error(text(image, ": ", cause));
+    report["map50"] = rounded(evaluation.reports.front().overall.ap.value().at50, 6);
+    return evaluation.failures.empty();
+  } catch (const Error& error) {
+    print_error(error.what());
+    return false;
+  }
+}
+
+Status bench_table(const BenchArguments& arguments) {
+  // First, while this process is small, for its children start with all that it holds.
+  std::vector<std::optional<std::uint64_t>> memory;
+  for (const ModelArguments& source : arguments.models) {
+    memory.push_back(memory_to_run(source));
+    if (!memory.back()) source.load();  // It fails here too, and says why.
+  }
+  std::vector<EnergyMeter> meters;
+  for (std::size_t index = 0; index < memory.size(); ++index)
+    meters.push_back(arguments.meter_for(index));
+  const Workload workload(arguments.inputs, true);
+  bool all_good = workload.all_good;
+  std::set<std::string> warned;
+  const auto warn = [&](const std::string& warning) {
+    if (warned.insert(warning).second) print_warnings({warning});
+  };
+
+  std::vector<Json> reports;
+  for (const std::string& name : name_models(arguments.models)) {
+    const std::size_t index = reports.size();
+    const ModelArguments& source = arguments.models[index];
+    BackEnd back_end(source, workload);
+    Json& report = reports.emplace_back(Json{{"model", name}});
+    report.update(back_end.time(arguments.runs));
+    if (memory[index]) report["memory_bytes"] = *memory[index];
+
+    const SustainedRun run = meters[index].measure(arguments.seconds, [&] { back_end.frame(); });
+    add_sustained_run(run, report);
+    for (const std::string& note : energy_notes(run)) warn(note);
+    all_good = all_good && (run.power || !arguments.energy);
+
+    if (workload.dataset && back_end.model().is_detector() && !source.options.random_weights) {
+      all_good &=
+          add_score({name, back_end.model()}, source.threads(), *workload.dataset, warn, report);
+    } else if (!arguments.inputs.empty()) {
+      warn("mAP50 needs a trained detector, and one INPUT with labels, as eval takes");
+    }
+    if (arguments.json) print_line(to_text(report));
+  }
+  if (!arguments.json) print_line(compare_back_ends(reports, *arguments.table));
+  return all_good ? kSuccess : kFailure;
+}
+
+void add_energy_options(CLI::App& command, BenchArguments& arguments) {
+  EnergyOptions& meter = arguments.meter;
+  command.add_flag("--energy", arguments.energy, "Read the power sensors, idle and then running");
+  CLI::Option* log = add_path(command, "--power-log", meter.log, "Read a meter's CSV log instead");
+  command
+      .add_option("--running", arguments.running,
+                  "When the model ran, in a log recorded earlier; once for each -m")
+      ->type_name("FROM..TO")
+      ->allow_extra_args(false)
+      ->needs(log);
+  command.add_option("--idle", meter.idle, "When the machine idled, in that log")
+      ->type_name("FROM..TO")
+      ->needs("--running");
+  command.add_option("--rail", meter.rails, "A rail to count in the total; repeat it to add more")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_path(command, "--sysfs", meter.sysfs, "Where the sensors are (default: /sys)")
+      ->type_name("DIR")
+      ->excludes(log);
+  command
+      .add_option("--seconds", arguments.seconds,
+                  "How long to idle and to run frames, for energy or a table")
+      ->capture_default_str()
+      ->check(CLI::Range(0.01, 86400.).description(""));
+}
+
+void settle_arguments(const CLI::App& command, BenchArguments& arguments) {
+  arguments.models = each_model(command, arguments.common);
+  const std::size_t models = arguments.models.size();
+  if (models > 1 && !arguments.table) arguments.table = TableFormat::kText;
+  for (const char* option : {"--power-log", "--rail", "--sysfs"})
+    arguments.energy = arguments.energy || command.count(option) > 0;
+  if (std::isnan(arguments.seconds)) throw CLI::ValidationError("--seconds", "is not a number");
+  if (!arguments.running.empty() && arguments.running.size() != models)
+    throw CLI::ValidationError("--running", "give it once for each -m");
+  if (arguments.table && (arguments.profile || !arguments.trace.empty()))
+    throw CLI::ValidationError("--profile and --trace are for one -m, without --format");
+  arguments.meter.one_of_several = models > 1;
+}
+
 }  // namespace
 
 Command add_bench(CLI::App& command) {
   auto arguments = std::make_shared<BenchArguments>();
   add_inputs(command, arguments->inputs);
-  arguments->model.declare(command);
-  arguments->model.allow_random_weights(command);
+  arguments->common.declare(command);
+  arguments->common.allow_random_weights(command);
+  for (const char* option : {"--model", "--weights", "--names", "--isa", "--threads"})
+    command.get_option(option)->take_all();
   command
       .add_option("--runs", arguments->runs,
                   "Forward passes to time (default: a second's worth, and at least 10)")
       ->type_name("N")
       ->check(CLI::Range(1, INT_MAX).description(""));
-  command.add_flag("--json", arguments->json, "Print JSON");
+  command.add_flag("--json", arguments->json, "Print JSON, a line for each model");
+  const std::map<std::string, TableFormat> formats = {{"text", TableFormat::kText},
+                                                      {"markdown", TableFormat::kMarkdown},
+                                                      {"csv", TableFormat::kCsv}};
+  command
+      .add_option_function<std::string>(
+          "--format",
+          [arguments, formats](const std::string& name) {
+            arguments->table = formats.at(lowercase(name));
+          },
+          "Print a table of speed, memory, energy and mAP50, as several -m do")
+      ->type_name("NAME")
+      ->check(CLI::IsMember(formats, CLI::ignore_case))
+      ->excludes("--json");
   command.add_flag("--profile", arguments->profile, "Time each kernel and each stage of a frame");
   add_path(command, "--trace", arguments->trace, "Save a timeline that Perfetto opens");
+  add_energy_options(command, *arguments);
+  command.callback([&command, arguments] { settle_arguments(command, *arguments); });
   command.footer(
-      "Examples:\n  yolo-cli bench -m cfg/yolov4-tiny.cfg --random-weights --threads 1\n  yolo-cli "
-      "bench -m models/yolov3-tiny.cfg photos --json");
-  return [arguments] { return bench(*arguments); };
+      "Repeat -m to compare back ends. Give --weights, --names, --isa and --threads once for all,\n"
+      "or once for each.\n\n"
+      "Examples:\n"
+      "  yolo-cli bench -m cfg/yolov4-tiny.cfg --random-weights --threads 1\n"
+      "  yolo-cli bench -m models/yolov3-tiny.cfg photos --profile --trace trace.json\n"
+      "  yolo-cli bench -m models/yolov3-tiny.cfg photos --energy\n"
+      "  yolo-cli bench -m my.cfg -m my-int8.safetensors labelled --format markdown");
+  return [arguments] { return arguments->table ? bench_table(*arguments) : bench_one(*arguments); };
 }
 
 }  // namespace yolo::cli

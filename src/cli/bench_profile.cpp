@@ -1,8 +1,9 @@
-#include "cli/bench_profile.hpp"
+
 
 #include <utility>
 
 #include "base/text.hpp"
+#include "cli/bench_output.hpp"
 #include "cli/table.hpp"
 
 namespace yolo::cli {

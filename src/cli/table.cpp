@@ -1,9 +1,11 @@
 #include "cli/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 
 #include "base/text.hpp"
+#include "cli/output.hpp"
 
 namespace yolo::cli {
 namespace {
@@ -37,8 +39,21 @@ std::string align(const std::vector<Row>& rows, std::size_t text_columns) {
   return table;
 }
 
+std::string csv_field(const std::string& words) {
+  const std::size_t first = words.find_first_not_of(" \t\r\n");
+  const bool formula = first < words.size() && words.find_first_of("=+-@") == first;
+  std::string quoted = formula && words != "-" ? "\"'" : "\"";
+  for (const char letter : valid_utf8(words)) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 std::string with_decimals(double value, int decimals) {
   return text(std::fixed, std::setprecision(decimals), value);
+}
+
+std::string with_digits(double value, int digits) {
+  const int whole = value == 0 ? 1 : static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1;
+  return with_decimals(value, std::clamp(digits - whole, 0, 9));
 }
 
 }  // namespace yolo::cli

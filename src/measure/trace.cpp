@@ -23,13 +23,12 @@ void check_trace_path(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   if (!fs::is_directory(fs::absolute(path).parent_path()))
     throw Error({path.string()}, "cannot be written: its folder is not there");
-  const fs::file_status status = fs::symlink_status(path);
+  const fs::file_status status = fs::status(path);
   if (!fs::exists(status)) return;
-  if (fs::is_regular_file(status)) {
-    std::string start(kTraceStart.size(), '\0');
-    open_file(path).read(start.data(), static_cast<std::streamsize>(start.size()));
-    if (start == kTraceStart || fs::is_empty(path)) return;
-  }
+  if (fs::is_other(status)) return;  // A pipe or a device has nothing to lose.
+  if (fs::is_regular_file(status) &&
+      (fs::is_empty(path) || read_start(path, kTraceStart.size()) == kTraceStart))
+    return;
   throw Error({path.string()}, "is not an earlier trace, so a trace will not replace it");
 }
 
