@@ -51,6 +51,8 @@ else()
   add_test(NAME scripts/golden
     COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/golden_test.py" $<TARGET_FILE:yolo-cli>)
   set_tests_properties(scripts/golden PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME scripts/convert_labels COMMAND ${python}
+    "${CMAKE_CURRENT_SOURCE_DIR}/scripts/convert_labels_test.py" $<TARGET_FILE:yolo-cli>)
 
   add_executable(yolo-allocation-test api/allocation_test.cpp)
   target_link_libraries(yolo-allocation-test PRIVATE yolo-test-support)

@@ -83,7 +83,8 @@ fs::path add_labelled_images(const fs::path& source, Dataset& dataset) {
     if (!is_there(image)) throw Error({source.string()}, "lists " + image + ", which is not there");
     throw Error({source.string()},
                 "has no labels: no image has a .txt beside it, or in a labels/ folder beside "
-                "images/ or JPEGImages/; for COCO annotations, give the .json");
+                "images/ or JPEGImages/; for COCO annotations, give the .json; "
+                "tools/convert-labels converts Pascal VOC XML and CSV");
   }
   return first->parent_path();
 }
@@ -161,9 +162,10 @@ void read_annotations(Dataset& dataset) {
 
 void Dataset::require_classes_below(std::size_t count, const std::string& owner) const {
   if (highest_class < static_cast<int>(count)) return;
-  const char* guess = highest_class == static_cast<int>(count)
-                          ? "the labels seem to be 1-based, but must count from 0"
-                          : "the labels seem to be for other classes";
+  const char* guess =
+      highest_class == static_cast<int>(count)
+          ? "the labels seem to be 1-based, but must count from 0; see tools/convert-labels"
+          : "the labels seem to be for other classes";
   throw Error(highest_class_place, text("class ", highest_class, " is past the classes of ", owner,
                                         ", 0 to ", count - 1, "; ", guess));
 }
