@@ -29,7 +29,7 @@ std::string printed(const std::vector<Detection>& detections) {
 }
 
 std::string found_by(const Model& model, int threads = 1) {
-  return printed(Session(model, threads).detect(Image::read(kScene), {0.05F}));
+  return printed(Session(model, threads).detect(Image::read(kScene), {0.05F, 0.45F, false}));
 }
 
 fs::path quantized_demo(const TemporaryFolder& folder) {

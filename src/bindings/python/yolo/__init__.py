@@ -1,0 +1,13 @@
+"""Runs Darknet models on the CPU. docs/library.md is the manual."""
+
+from ctypes import c_char_p as _c_char_p
+
+from . import _library
+from ._images import read_image
+from ._library import Error
+from ._model import Model
+from ._results import Classification, Detection, Detections
+from ._session import Session
+
+__version__ = _library.text(_library.declare("version", _c_char_p)())
+__all__ = ["Classification", "Detection", "Detections", "Error", "Model", "Session", "read_image"]
