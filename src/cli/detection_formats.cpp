@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/input_index.hpp"
+#include "cli/table.hpp"
 #include "yolo/error.hpp"
 
 namespace yolo::cli {
@@ -39,12 +40,12 @@ class CsvFormat : public Format {
     for (const char* name : {"frame", "width", "height"})
       start += (line.contains(name) ? to_text(line[name]) : "") + ',';
     std::vector<std::string> found;
-    if (line.contains("error")) return {start + blanks() + field(line["error"])};
+    if (line.contains("error")) return {start + blanks() + csv_field(line["error"])};
     for (const Json& detection : line["detections"]) {
       std::string& row = found.emplace_back(start);
       const auto add = [&](const Json& number) { row += to_text(number) + ','; };
       add(detection["class_id"]);
-      row += field(detection["label"]) + ',';
+      row += csv_field(detection["label"]) + ',';
       add(detection["score"]);
       for (const Json& edge : detection["box"]) add(edge);
       for (int at = 0; at < 2 * landmarks_; ++at) add(detection["landmarks"][at / 2][at % 2]);
@@ -53,7 +54,7 @@ class CsvFormat : public Format {
     return found;
   }
 
-  std::string key(const Input& input) const override { return field(input.path); }
+  std::string key(const Input& input) const override { return csv_field(input.path); }
 
   std::optional<Record> read(const std::string& row) const override {
     bool in_quotes = false;
@@ -68,15 +69,6 @@ class CsvFormat : public Format {
 
  private:
   std::string blanks() const { return std::string(7 + 2 * landmarks_, ','); }
-
-  // An apostrophe keeps a spreadsheet from taking the text for a formula.
-  static std::string field(const std::string& words) {
-    const std::size_t first = words.find_first_not_of(" \t\r\n");
-    const bool formula = first < words.size() && words.find_first_of("=+-@") == first;
-    std::string quoted = formula && words != "-" ? "\"'" : "\"";
-    for (const char letter : valid_utf8(words)) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
-  }
 
   int landmarks_;
 };
