@@ -18,6 +18,11 @@ struct DetectOptions {
   std::optional<bool> letterbox;  ///< Keep the picture's proportions; by default as the cfg says.
   Resize resize = Resize::kDarknet;
   bool clip = true;  ///< Cut boxes off at the edges of the image.
+
+  /// Also look at overlapping tiles, to find objects that are too small in the whole picture.
+  bool tile = false;
+  std::optional<Size> tile_size = {};  ///< In pixels of the image; by default the network's input.
+  float tile_overlap = 0.25F;          ///< As a share of a tile's side, from 0.1 to 0.9.
 };
 
 struct ClassifyOptions {

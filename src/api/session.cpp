@@ -7,6 +7,7 @@
 #include "api/model_files.hpp"
 #include "api/model_state.hpp"
 #include "detect/detector.hpp"
+#include "detect/tile.hpp"
 #include "image/resize.hpp"
 #include "runtime/executor.hpp"
 
@@ -18,6 +19,7 @@ struct Session::State {
   Executor executor;
   Resizer resizer;
   Detector detector{graph, model->labels};
+  Tiler tiler;
   std::vector<View> raw_heads;
   std::vector<Classification> classes;
 
@@ -31,6 +33,21 @@ struct Session::State {
     resizer.resize(image, fit, method, graph.input,
                    reinterpret_cast<float*>(executor.input().data));
     executor.run();
+  }
+
+  const std::vector<Detection>& detect(const ImageView& image, const DetectOptions& options) {
+    run(image, detector.fit(options), options.resize);
+    return detector.detect(raw_heads, {image.width, image.height}, options);
+  }
+
+  const std::vector<Detection>& detect_in_tiles(const ImageView& image,
+                                                const DetectOptions& options) {
+    DetectOptions unclipped = options;
+    unclipped.clip = false;
+    const Size network{graph.input.width, graph.input.height};
+    for (const Tile& tile : tiler.plan({image.width, image.height}, network, options))
+      tiler.add(tile, detect(view_of(image, tile), unclipped));
+    return tiler.join(options);
   }
 
   void check_kept(int layer) const {
@@ -50,8 +67,7 @@ const std::vector<Detection>& Session::detect(const ImageView& image,
   State& state = *state_;
   if (!state.detector.has_heads())
     throw Error({state.model->file}, "has no detection head; classify with it");
-  state.run(image, state.detector.fit(options), options.resize);
-  return state.detector.detect(state.raw_heads, {image.width, image.height}, options);
+  return options.tile ? state.detect_in_tiles(image, options) : state.detect(image, options);
 }
 
 const std::vector<Classification>& Session::classify(const ImageView& image,

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/detection_job.hpp"
+#include "cli/tile_arguments.hpp"
 
 namespace yolo::cli {
 namespace {
@@ -65,6 +66,7 @@ Command add_detect(CLI::App& command) {
   auto arguments = std::make_shared<DetectArguments>();
   arguments->model.declare(command);
   add_detect_options(command, arguments->options);
+  add_tile_options(command, arguments->options);
   command.add_option("--classes", arguments->classes, "Keep only these, by label or number")
       ->type_name("A,B")
       ->delimiter(',')

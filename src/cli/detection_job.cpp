@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/detection_formats.hpp"
 #include "cli/detections.hpp"
+#include "image/region.hpp"
 
 namespace yolo::cli {
 namespace {
@@ -77,7 +78,7 @@ Json DetectionJob::report(const Input& input, Image image, const std::vector<Det
   return detections_json(size, detections);
 }
 
-void DetectionJob::save_crops(const Input& input, Image& image,
+void DetectionJob::save_crops(const Input& input, const Image& image,
                               const std::vector<Detection>& detections) const {
   // Every pixel that the box touches, and at least one.
   const auto span = [](float low, float high, int side) {
@@ -94,9 +95,8 @@ void DetectionJob::save_crops(const Input& input, Image& image,
     if (!crops_->may_write(path)) throw Error({path.string()}, "exists, and is not a crop");
     const auto [left, width] = span(detection.box.x_min, detection.box.x_max, image.width());
     const auto [top, height] = span(detection.box.y_min, detection.box.y_max, image.height());
-    const std::ptrdiff_t stride = std::ptrdiff_t{image.width()} * bytes_per_pixel(image.format());
     make_folder(path.parent_path());
-    Image(ImageView{image.pixel(left, top), width, height, image.format(), stride}).write(path);
+    Image(view_of(image, {left, top, width, height})).write(path);
   }
 }
 

@@ -44,7 +44,8 @@ class DetectionJob {
               const std::function<void(Image&)>& decorate = {}) const;
 
  private:
-  void save_crops(const Input& input, Image& image, const std::vector<Detection>& detections) const;
+  void save_crops(const Input& input, const Image& image,
+                  const std::vector<Detection>& detections) const;
 
   Batch batch_;
   std::unique_ptr<Format> format_;

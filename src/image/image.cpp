@@ -16,6 +16,7 @@
 #include "image/image_limits.hpp"
 #include "image/png.hpp"
 #include "image/pnm.hpp"
+#include "image/region.hpp"
 #include "yolo/error.hpp"
 
 // Static, so that an application may have its own stb.
@@ -161,10 +162,7 @@ Image::Image(int width, int height, bool gray) : Image(nullptr, width, height, g
 }
 
 Image::Image(const ImageView& view, bool gray) : Image(view.width, view.height, gray) {
-  const std::ptrdiff_t row_bytes = std::ptrdiff_t{width_} * bytes_per_pixel(view.format);
-  const std::ptrdiff_t stride = view.stride == 0 ? row_bytes : view.stride;
-  if (view.pixels == nullptr || std::abs(stride) < row_bytes)
-    throw Error("the image has no pixels, or a stride shorter than its rows");
+  const std::ptrdiff_t stride = view_of(view, {0, 0, width_, height_}).stride;
   constexpr std::array kConverters = {convert_row<1, 0>, convert_row<3, 0>, convert_row<3, 2>,
                                       convert_row<4, 0>, convert_row<4, 2>};
   const auto convert = kConverters.at(static_cast<std::size_t>(view.format));
