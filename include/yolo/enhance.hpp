@@ -96,6 +96,7 @@ class YOLO_API Enhancer {
 
   /// The same, into a new picture: grey for kGray, and otherwise RGBA.
   Image apply(const ImageView& image, const EnhanceOptions& options);
+  void apply_in_place(Image& image, const EnhanceOptions& options);
 
  private:
   struct State;

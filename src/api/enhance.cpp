@@ -133,4 +133,8 @@ Image Enhancer::apply(const ImageView& image, const EnhanceOptions& options) {
   return result;
 }
 
+void Enhancer::apply_in_place(Image& image, const EnhanceOptions& options) {
+  apply(image, {image.pixel(0, 0), image.width(), image.height(), image.format()}, options);
+}
+
 }  // namespace yolo

@@ -25,6 +25,7 @@ Command add_saliency(CLI::App& command);
 Command add_bench(CLI::App& command);
 Command add_compare(CLI::App& command);
 Command add_map(CLI::App& command);
+Command add_enhance(CLI::App& command);
 
 struct ModelArguments {
   std::filesystem::path path;

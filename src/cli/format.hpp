@@ -20,6 +20,7 @@ class Format {
     std::string tail = {};     ///< A line after all rows.
     bool one_row_each = true;  ///< Otherwise the last input's rows may be incomplete.
     bool quotes_span_lines = false;
+    bool binary = false;  ///< Rows are not lines, and go to standard output as they are.
   };
   struct Record {
     std::string key;

@@ -33,6 +33,7 @@ Status run(int argc, char** argv) {
   add("golden", add_golden, "Write every layer's exact values, as test vectors for hardware");
   add("decode", add_decode, "Turn a board's raw heads into detections");
   add("saliency", add_saliency, "Map where images draw the eye, and list the first fixations");
+  add("enhance", add_enhance, "Make underwater pictures clearer");
   add("bench", add_bench, "Time a model");
   app.footer(
       "Examples:\n"

@@ -1,5 +1,6 @@
 #include "cli/results_writer.hpp"
 
+#include <iostream>
 #include <utility>
 
 #include "base/files.hpp"
@@ -21,6 +22,12 @@ ResultsWriter::ResultsWriter(std::filesystem::path path, Format::Layout layout,
 }
 
 void ResultsWriter::add(const std::vector<std::string>& rows) {
+  if (layout_.binary) {
+    for (const std::string& row : rows) {
+      if (!(std::cout << row << std::flush)) fail_to_write("standard output", last_error());
+    }
+    return;
+  }
   std::string lines;
   for (const std::string& row : rows) {
     if (!lines.empty()) lines += '\n';

@@ -101,7 +101,8 @@ GuidedJob guided_job(int width, DarkWeights background, const EnhanceOptions& op
   GuidedJob job{};
   job.width = width;
   job.radius = options.radius;
-  job.moment_shift = shift_to_fit(darkest * kMiddleLevel * side, side);
+  job.darkness_shift = shift_to_fit(darkest * side, side);
+  job.product_shift = shift_to_fit(darkest * kMiddleLevel * side, side);
   job.coefficient_shift = shift_to_fit(2 * column_bound - 0x1p20, side);
   job.epsilon = static_cast<float>(epsilon);
   job.slope_scale = static_cast<float>(column_bound / side / steepest);

@@ -135,8 +135,10 @@ class BoxMeans {
 // Solves by L D L', which unlike cofactors stays accurate when the channels move together.
 inline void fit(const GuidedJob& job, Lines<std::int32_t> sums, Lines<std::int32_t> coefficients) {
   BoxMeans boxes[kMoments];
-  for (int moment = 0; moment < kMoments; ++moment)
-    boxes[moment] = {line(sums, moment), job, moment < kFactors ? 0 : job.moment_shift};
+  for (int moment = 0; moment < kMoments; ++moment) {
+    const int shift = moment < 3 ? 0 : moment == 3 ? job.darkness_shift : job.product_shift;
+    boxes[moment] = {line(sums, moment), job, shift};
+  }
   const Floats epsilon = splat(job.epsilon);
   const Floats slope_scale = splat(job.slope_scale);
   const Floats offset_scale = splat(job.offset_scale);

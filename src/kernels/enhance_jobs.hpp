@@ -55,10 +55,11 @@ struct GuidedRow {
 struct GuidedJob {
   int width;
   int radius;
-  int moment_shift;       ///< Takes this many bits off a column's sum, so that a box's sum fits.
-  int coefficient_shift;  ///< Likewise.
-  float epsilon;          ///< In levels squared.
-  float slope_scale;      ///< From coefficients to their integers.
+  int product_shift;  ///< These take bits off a column's sum, so that a box's sum fits.
+  int darkness_shift;
+  int coefficient_shift;
+  float epsilon;      ///< In levels squared.
+  float slope_scale;  ///< From coefficients to their integers.
   float offset_scale;
   float transmission_base;  ///< Transmission is this, plus the slope times darkness.
   float transmission_slope;
