@@ -149,7 +149,8 @@ std::vector<CsvRow> split_csv(std::string_view content, char separator) {
 
 std::vector<std::string> words_of(std::string_view heading) {
   std::vector<std::string> words(1);
-  for (const char letter : lowercase(replaced(heading, {"\xC2\xB5", "\xCE\xBC", "\xB5"}, "u"))) {
+  const std::string spaced = replaced(heading, {"\xEF\xBC\x88", "\xEF\xBC\x89"}, " ");  // Wide ().
+  for (const char letter : lowercase(replaced(spaced, {"\xC2\xB5", "\xCE\xBC", "\xB5"}, "u"))) {
     if (is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter & 0x80) != 0) {
       words.back() += letter;
     } else if (!words.back().empty()) {

@@ -171,6 +171,15 @@ class LogReader {
       if (!parse_log_number(layout_.time.in(row))) throw not_a_time(row);
       times.push_back(number(layout_.time, row, has_unit));
     }
+    // A spreadsheet's date, shown as a number, is days since the end of 1899.
+    constexpr double kSerialOf1970 = 25'569;
+    const bool is_serial = !has_unit && times.front() > 40'000 && times.front() < 70'000 &&
+                           std::all_of(times.begin(), times.end(), [&](double time) {
+                             return std::abs(time - times.front()) < 1;
+                           });
+    if (LocalZone local; is_serial) {
+      for (double& time : times) time = local.to_unix((time - kSerialOf1970) * kDay);
+    }
     for (const double per_second : {1., 1e3, 1e6, 1e9}) {
       if (!is_unix_time(times.front() / per_second) || (has_unit && per_second > 1)) continue;
       for (double& time : times) time /= per_second;
