@@ -56,9 +56,11 @@ void opponents(const Plane* colours, int dark, Plane red_green, Plane blue_yello
       const Shorts b = at(row(colours[2], y) + x);
       const auto excess = [](Shorts over, Shorts under)
                               YOLO_LAMBDA { return max(over - under, Shorts{}); };
-      const Shorts sum = r + g + b;
+      const Shorts sum = max(r + g + b, all(1));
+      const Shorts most = min(excess(r + g + b, all(dark)), all(1 << 13)) << 1;
       Shorts rests[2] = {excess(r, average(g, b)) - excess(g, average(r, b)),
                          excess(b, average(r, g)) - excess(min(r, g), b)};
+      for (Shorts& rest : rests) rest = max(min(rest, most), Shorts{} - most);
       // Long division, of which each step tells that its digit is 0.
       Shorts zeros[2] = {};
       YOLO_UNROLL
@@ -71,9 +73,7 @@ void opponents(const Plane* colours, int dark, Plane red_green, Plane blue_yello
         }
       }
       const auto opponent = [&](Shorts digits) YOLO_LAMBDA {
-        const Shorts quotient = digits + all((1 << saliency::kOpponentBits) - 1);
-        return if_negative(all(dark) - sum, quotient << (14 - saliency::kOpponentBits),
-                           all(saliency::kGrey));
+        return (digits + all((1 << saliency::kOpponentBits) - 1)) << (14 - saliency::kOpponentBits);
       };
       store_whole(row(red_green, y) + x, opponent(zeros[0]));
       store_whole(row(blue_yellow, y) + x, opponent(zeros[1]));

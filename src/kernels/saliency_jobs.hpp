@@ -8,7 +8,6 @@ namespace yolo::saliency {
 
 constexpr int kColourBits = 5;  ///< Below the point, in red, green and blue.
 constexpr int kOpponentBits = 12;
-constexpr int kGrey = 1 << 13;  ///< In an opponent map.
 /// The Gabor filters take intensity with 3 bits fewer, less this, so that their sums fit in 16.
 constexpr int kGaborMiddle = 1530;
 /// The cosine and sine of 11.25 and of 33.75 degrees, in 15 bits. A vector's longer projection on
@@ -67,7 +66,7 @@ struct RowKernels {
   void (*split)(const std::uint8_t* pixels, int width, int pixel_bytes, std::int16_t* const* to);
   /// Returns the highest.
   int (*intensity)(const Plane* colours, Plane to);
-  /// Red-green and blue-yellow, where intensity is above `dark`.
+  /// Red-green and blue-yellow, which are neutral up to the intensity `dark`.
   void (*opponents)(const Plane* colours, int dark, Plane red_green, Plane blue_yellow);
   void (*orientations)(Plane intensity, const Plane* to, const Lines& lines);
   void (*enlarge)(Plane from, Plane to);

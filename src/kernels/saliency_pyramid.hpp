@@ -41,8 +41,8 @@ YOLO_INLINE void halve_across(int width, const Lines& lines, Pixel* to, const Lo
   for (std::ptrdiff_t x = 0; x < half; x += kPixels) {
     const auto first = load_pixels(2 * x);
     const auto second = load_pixels(2 * x + kPixels);
-    store_whole(even + x, shuffle<Unzip<0>>(first, second));
-    store_whole(odd + x, shuffle<Unzip<1>>(first, second));
+    store_whole(even + x, unzip<0>(first, second));
+    store_whole(odd + x, unzip<1>(first, second));
   }
   even[-1] = odd[-1] = even[0];
   even[half] = odd[half - 1] = (width % 2 == 0 ? odd : even)[half - 1];
@@ -99,8 +99,8 @@ inline void split(const std::uint8_t* pixels, int width, int pixel_bytes, std::i
     for (int x = 0; x < width; x += kShorts) {
       const auto first = bits_as<Shorts>(load_pixels(x));
       const auto second = bits_as<Shorts>(load_pixels(x + kLanes));
-      const Shorts low = shuffle<Unzip<0>>(first, second);
-      const Shorts high = shuffle<Unzip<1>>(first, second);
+      const Shorts low = unzip<0>(first, second);
+      const Shorts high = unzip<1>(first, second);
       store_whole(rows[0] + x, (low << saliency::kColourBits) & value);
       store_whole(rows[1] + x, (low >> (8 - saliency::kColourBits)) & value);
       store_whole(rows[2] + x, (high << saliency::kColourBits) & value);

@@ -54,14 +54,17 @@ Grids colour_features(const Grids& rgb) {
   const int dark = dark_limit(*std::max_element(sum.values.begin(), sum.values.end()));
   const auto opponent = [&](Feature feature) {
     return grid_of(size, [&](int x, int y) {
-      if (sum(x, y) <= dark) return kGrey;
       const int r = rgb[0](x, y);
       const int g = rgb[1](x, y);
       const int b = rgb[2](x, y);
       const int difference = feature == kRedGreen
                                  ? std::max(r - mean(g, b), 0) - std::max(g - mean(r, b), 0)
                                  : std::max(b - mean(r, g), 0) - std::max(std::min(r, g) - b, 0);
-      const int quotient = ((difference + sum(x, y)) << (kOpponentBits - 1)) / sum(x, y);
+      // Colour fades in above the dark, or noise around that level would make edges.
+      const int most = 2 * std::max(sum(x, y) - dark, 0);
+      const int divisor = std::max(sum(x, y), 1);
+      const int quotient =
+          ((std::clamp(difference, -most, most) + divisor) << (kOpponentBits - 1)) / divisor;
       return std::min(quotient, (1 << kOpponentBits) - 1) << (14 - kOpponentBits);
     });
   };

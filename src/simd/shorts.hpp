@@ -101,6 +101,18 @@ YOLO_INLINE Shorts multiply_fraction(Shorts a, Shorts b) {
 
 #endif
 
+template <int First, class Lane>
+YOLO_INLINE Vector<Lane> unzip(Vector<Lane> a, Vector<Lane> b) {
+#if YOLO_VECTOR_BYTES == 32
+  if constexpr (sizeof(Lane) == 4) {  // GCC would cross the halves twice.
+    const __m256 blocks =
+        _mm256_shuffle_ps(bits_as<__m256>(a), bits_as<__m256>(b), First == 0 ? 0x88 : 0xDD);
+    return from_raw<Vector<Lane>>(_mm256_permute4x64_pd(_mm256_castps_pd(blocks), 0xD8));
+  }
+#endif
+  return shuffle<Unzip<First>>(a, b);
+}
+
 struct TriplesInBlock {
   static constexpr int at(int lane, int /*lanes*/) { return lane - lane % 16 / 4; }
 };
