@@ -38,6 +38,7 @@ if(YOLO_BUILD_BENCHMARKS)
   yolo_require(benchmark) # Before the flags below, which are not for its sources.
 endif()
 find_package(Threads REQUIRED)
+include(cmake/Codecs.cmake)
 
 # Results must not follow an application's flags, or whether the CPU has a fused multiply-add.
 add_compile_options(-fno-fast-math -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow)

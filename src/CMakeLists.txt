@@ -8,6 +8,8 @@ yolo_unite(yolo-objects)
 target_include_directories(yolo-objects PRIVATE . "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(yolo-objects PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json stb::stb)
 target_compile_definitions(yolo-objects PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(yolo-objects PRIVATE ${YOLO_CODEC_TARGETS})
+target_compile_definitions(yolo-objects PRIVATE ${YOLO_CODEC_DEFINITIONS})
 # stb's unused functions are static; its JPEG writer shifts bits out of a signed int, and
 # rounds with a branch unless the compiler may ignore floating-point traps.
 set_source_files_properties(golden/heat_map.cpp image/draw.cpp image/image.cpp
@@ -23,7 +25,7 @@ foreach(library yolo-static yolo-shared)
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:yolo-objects>)
   target_compile_features(${library} PUBLIC cxx_std_17)
   target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-  target_link_libraries(${library} PRIVATE Threads::Threads)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${YOLO_CODEC_TARGETS})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME yolo EXPORT_NAME yolo)
 endforeach()
 set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
@@ -41,6 +43,7 @@ endif()
 # The library with its private headers, for the programs of this project.
 add_library(yolo-internal INTERFACE)
 target_include_directories(yolo-internal INTERFACE .)
+target_compile_definitions(yolo-internal INTERFACE ${YOLO_CODEC_DEFINITIONS})
 target_link_libraries(yolo-internal INTERFACE yolo-static Eigen3::Eigen Threads::Threads)
 
 # Compiles kernel sources once more, in a namespace of this name and with the flags that follow.

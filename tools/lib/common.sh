@@ -65,6 +65,7 @@ require() {
 # CMake fetches whichever library apt does not bring.
 configure() {
   local programs=(cmake make) libraries=(libeigen3-dev libstb-dev nlohmann-json3-dev libcli11-dev)
+  libraries+=(pkg-config libwebp-dev libtiff-dev) # Without these, two formats are refused.
   [[ ${CXX-} ]] || programs+=("c++=g++")
   [[ $* != *YOLO_BUILD_TESTS=ON* ]] || libraries+=(doctest-dev)
   [[ $* != *YOLO_BUILD_BENCHMARKS=ON* ]] || libraries+=(libbenchmark-dev)
