@@ -64,11 +64,24 @@ std::string read_start(const std::filesystem::path& path, std::size_t count) {
   return start;
 }
 
+void refuse_failed_download(std::string_view start, const std::string& name) {
+  const std::string words = lowercase(trim(without_bom(start.substr(0, kStartBytes))));
+  const auto starts_with = [&](const char* opening) { return words.rfind(opening, 0) == 0; };
+  if (starts_with("<!doctype html") || starts_with("<html") || starts_with("<head>"))
+    throw Error({name}, "is a saved web page, not the file itself; use the page's download link");
+  if (starts_with("version https://git-lfs"))
+    throw Error({name}, "is a Git LFS pointer, not the file itself; run git lfs pull");
+}
+
 std::vector<std::string> read_lines(const std::filesystem::path& path) {
+  const auto check = [name = path.string()](std::string_view bytes) {
+    if (bytes.find('\0') != std::string_view::npos)
+      throw Error({name}, "is not UTF-8 text: it is a binary file, or was saved as UTF-16");
+    refuse_failed_download(bytes, name);
+  };
+  check(read_start(path, kStartBytes));  // Before a large file of the wrong kind is read.
   const std::string content = read_file(path, kMaxTextBytes);
-  if (content.find('\0') != std::string::npos) {
-    throw Error({path.string()}, "is not UTF-8 text: it is a binary file, or was saved as UTF-16");
-  }
+  check(content);
   return split_lines(content);
 }
 

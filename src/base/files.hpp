@@ -26,6 +26,12 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit);
 /// Up to `count` bytes; none if it is not a regular file that can be read.
 std::string read_start(const std::filesystem::path& path, std::size_t count);
 
+/// Enough of a file to tell a failed download, or a binary file, by.
+constexpr std::size_t kStartBytes = 1024;
+
+/// Throws if a file that starts so is what a download leaves in place of the real one.
+void refuse_failed_download(std::string_view start, const std::string& name);
+
 /// A text file's lines, as `split_lines` gives them.
 std::vector<std::string> read_lines(const std::filesystem::path& path);
 

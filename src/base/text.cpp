@@ -20,6 +20,11 @@ std::string_view trim(std::string_view word) {
   return word.substr(0, word.find_last_not_of(kBlanks) + 1);
 }
 
+std::string_view without_bom(std::string_view content) {
+  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  return content.substr(content.substr(0, kBom.size()) == kBom ? kBom.size() : 0);
+}
+
 std::string_view without_comment(std::string_view line) {
   if (line.find_first_of("#;") == 0) return {};
   return trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
@@ -36,8 +41,7 @@ std::vector<std::string_view> split(std::string_view list, char separator) {
 }
 
 std::vector<std::string> split_lines(std::string_view content) {
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
-  if (content.substr(0, kBom.size()) == kBom) content.remove_prefix(kBom.size());
+  content = without_bom(content);
   const char line_end = content.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::vector<std::string> lines;
   for (const std::string_view line : split(content, line_end)) lines.emplace_back(trim(line));

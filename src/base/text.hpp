@@ -26,6 +26,8 @@ std::string lowercase(std::string_view word);
 std::string_view trim(std::string_view word);
 std::vector<std::string_view> split(std::string_view list, char separator);
 
+std::string_view without_bom(std::string_view content);
+
 /// A comment starts a line or follows a blank, so that a path may have a # in it.
 std::string_view without_comment(std::string_view line);
 

@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/svg.hpp"
+#include "cli/tile_arguments.hpp"
 #include "eval/evaluate.hpp"
 
 namespace yolo::cli {
@@ -106,6 +107,7 @@ Command add_eval(CLI::App& command) {
     command.get_option(option)->take_all();
   }
   add_detect_options(command, options.detect);
+  add_tile_options(command, options.detect);
   command
       .add_option_function<std::string>(
           "--protocol",

@@ -90,7 +90,7 @@ fs::path add_labelled_images(const fs::path& source, Dataset& dataset) {
 }
 
 void name_classes(const fs::path& file, Dataset& dataset) {
-  dataset.classes = read_lines(file);
+  dataset.classes = class_names(read_lines(file));
   dataset.classes_file = file;
   if (dataset.classes.empty()) throw Error({file.string()}, "has no class names");
   dataset.require_classes_below(dataset.classes.size(), file.string());

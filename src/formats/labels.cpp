@@ -100,10 +100,27 @@ std::optional<fs::path> find_label_file(const fs::path& image) {
   return std::nullopt;
 }
 
+std::vector<std::string> class_names(std::vector<std::string> lines) {
+  lines.erase(std::remove_if(lines.begin(), lines.end(),
+                             [](const std::string& line) { return line.rfind("# ", 0) == 0; }),
+              lines.end());
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  const auto bare = [](std::string_view line) {
+    return std::string(trim(line.substr(0, std::min(line.find(" # "), line.find("\t# ")))));
+  };
+  std::map<std::string, int> uses;
+  for (const std::string& line : lines) ++uses[bare(line)];
+  for (std::string& line : lines) {
+    if (uses[bare(line)] == 1) line = bare(line);
+  }
+  return lines;
+}
+
 std::map<std::string, std::string> read_data_file(const fs::path& path) {
   std::map<std::string, std::string> values;
   for (const std::string& raw : read_lines(path)) {
-    const std::string_view line = without_comment(raw);
+    const std::size_t semicolon = std::min(raw.find(" ;"), raw.find("\t;"));  // As in a cfg.
+    const std::string_view line = trim(without_comment(raw).substr(0, semicolon));
     const std::size_t equals = line.find('=');
     if (equals == std::string_view::npos || equals + 1 == line.size()) continue;
     // Of repeated keys the first counts, as in Darknet.

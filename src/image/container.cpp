@@ -23,7 +23,7 @@ constexpr std::string_view kVideo =
     "is a video; pipe it to - with: ffmpeg -i FILE -f image2pipe -c:v ppm -";
 
 // The first that matches counts.
-constexpr std::array<Magic, 32> kMagics = {{
+constexpr std::array<Magic, 29> kMagics = {{
     {"\xFF\xD8", Container::kJpeg},
     {"\x89PNG\r\n\x1A\n", Container::kPng},
     {"BM..........\0\0"sv, Container::kBmp},
@@ -52,9 +52,6 @@ constexpr std::array<Magic, 32> kMagics = {{
     {"\x1A\x45\xDF\xA3", Container::kUnknown, kVideo},
     {"YUV4MPEG2", Container::kUnknown, kVideo},
     {"%PDF", Container::kUnknown, "is a PDF, not a picture; pdftoppm makes pictures of it"},
-    {"<!DOCTYPE h", Container::kUnknown, "is a web page, not a picture"},
-    {"<!doctype h", Container::kUnknown, "is a web page, not a picture"},
-    {"version https://", Container::kUnknown, "is a Git LFS pointer; run git lfs pull"},
     {"", Container::kUnknown, "is not a JPEG, PNG, WebP, TIFF, BMP, GIF, PBM, PGM or PPM"},
 }};
 

@@ -186,6 +186,7 @@ Image Image::decode(std::string_view bytes, bool gray) {
   switch (const Container container = container_of(bytes)) {
     case Container::kUnknown:
     case Container::kUnsupported:
+      refuse_failed_download(bytes, {});
       throw Error(std::string(refusal_of(bytes)));
     case Container::kPnm:
       return decode_pnm(bytes, gray);

@@ -208,6 +208,8 @@ TEST_CASE("wrong usage exits with 2 and names the fault") {
                                                 {"--size", "64x"},
                                                 {"--size", "64x64x3"},
                                                 {"--resize", "cubic"},
+                                                {"--tile-overlap", "1"},
+                                                {"--format", "xml"},
                                                 {"--draw", ""},
                                                 {"--weights", ""},
                                                 {"--names", ""},
@@ -255,6 +257,8 @@ TEST_CASE("detect's options reach the library") {
   };
   check({"--threshold", "0.00001", "--nms", "0.9"}, {256, 192}, {0.00001F, 0.9F, {}});
   check({"--resize", "area"}, {256, 192}, {0.25F, 0.45F, {}, Resize::kArea});
+  check({"--tile-size", "500x400", "--tile-overlap", "0.8"}, {256, 192},
+        {0.25F, 0.45F, {}, Resize::kDarknet, true, true, Size{500, 400}, 0.8F});
   check({"--size", "320x192"}, {320, 192}, {});
   check({"--size", "256", "--letterbox"}, {256, 256}, {0.25F, 0.45F, true});
 }

@@ -153,7 +153,7 @@ TEST_CASE("a file that is cut off is an error, wherever the cut falls") {
 
 TEST_CASE("what is no picture says why") {
   CHECK(fault_of("") == "is empty");
-  CHECK_CONTAINS(fault_of("<html>"), "is not a JPEG, PNG");
+  CHECK_CONTAINS(fault_of("words"), "is not a JPEG, PNG");
   CHECK_CONTAINS(fault_of("P5 20000 20000 255\n"), "past the limit of 250 megapixels");
   const TemporaryFolder folder;
   CHECK_CONTAINS(error_of([&] { Image::read(folder.write("a.png", "")); }), "a.png: is empty");
