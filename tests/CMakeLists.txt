@@ -54,6 +54,10 @@ else()
   add_test(NAME scripts/convert_labels COMMAND ${python}
     "${CMAKE_CURRENT_SOURCE_DIR}/scripts/convert_labels_test.py" $<TARGET_FILE:yolo-cli>)
 
+  add_test(NAME scripts/jobs
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/scripts/jobs_test.sh" $<TARGET_FILE:yolo-cli>)
+  set_tests_properties(scripts/jobs PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+
   add_executable(yolo-allocation-test api/allocation_test.cpp)
   target_link_libraries(yolo-allocation-test PRIVATE yolo-test-support)
   add_test(NAME api/allocation COMMAND yolo-allocation-test)
