@@ -1,10 +1,12 @@
 #include <algorithm>
-#include <iterator>
 #include <memory>
+#include <optional>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/detection_job.hpp"
+#include "cli/filter_arguments.hpp"
 #include "cli/tile_arguments.hpp"
 
 namespace yolo::cli {
@@ -15,6 +17,46 @@ struct DetectArguments {
   DetectionArguments job;
   DetectOptions options;
   std::vector<std::string> classes;
+  std::optional<Filter> filter;
+  std::optional<Filter> draw_filter;
+  FilterParameters parameters;
+};
+
+/// One thread's share of a job.
+class DetectWorker {
+ public:
+  DetectWorker(const Model& model, const DetectArguments& arguments, int threads)
+      : arguments_(arguments), gray_(model.input_shape().channels == 1), session_(model, threads) {
+    if (arguments.filter || arguments.draw_filter)
+      enhancer_.emplace(threads, arguments.model.options.isa);
+  }
+
+  /// Gives the detections, and the picture to show them on.
+  std::pair<std::vector<Detection>, Image> detect(const Input& input) {
+    const auto filtered = [&](Filter filter) {
+      Image image = input.decode();
+      enhancer_->apply_in_place(image, arguments_.parameters.for_filter(filter));
+      return image;
+    };
+    const DetectOptions& options = arguments_.options;
+    const std::optional<Filter>& seen = arguments_.filter;
+    const std::optional<Filter>& shown = arguments_.draw_filter;
+    Image image = seen ? filtered(*seen) : input.decode(gray_);
+    std::vector<Detection> found = gray_ && seen ? session_.detect(Image(image, true), options)
+                                                 : session_.detect(image, options);
+    if (shown && !seen && !gray_) {
+      enhancer_->apply_in_place(image, arguments_.parameters.for_filter(*shown));
+    } else if (shown && shown != seen) {
+      image = filtered(*shown);
+    }
+    return {std::move(found), std::move(image)};
+  }
+
+ private:
+  const DetectArguments& arguments_;
+  bool gray_;
+  Session session_;
+  std::optional<Enhancer> enhancer_;
 };
 
 // Marks the classes that a word names: by label, else by label in any case, else by number.
@@ -46,17 +88,15 @@ Status detect(const DetectArguments& arguments) {
     return kWrongUsage;
   }
 
-  const bool gray = model.input_shape().channels == 1;
   const DetectionJob job(arguments.job, model.labels());
   return job.run(
-      arguments.model.threads(), [&](int threads) { return Session(model, threads); },
-      [&](Session& session, const Input& input) {
-        Image image = input.decode(gray);
-        const std::vector<Detection>& all = session.detect(image, arguments.options);
-        std::vector<Detection> wanted;
-        std::copy_if(all.begin(), all.end(), std::back_inserter(wanted),
-                     [&](const Detection& found) -> bool { return chosen[found.class_id]; });
-        return job.report(input, std::move(image), wanted);
+      arguments.model.threads(),
+      [&](int threads) { return DetectWorker(model, arguments, threads); },
+      [&](DetectWorker& worker, const Input& input) {
+        auto [found, image] = worker.detect(input);
+        const auto is_unwanted = [&](const Detection& one) { return !chosen[one.class_id]; };
+        found.erase(std::remove_if(found.begin(), found.end(), is_unwanted), found.end());
+        return job.report(input, std::move(image), found);
       });
 }
 
@@ -72,6 +112,14 @@ Command add_detect(CLI::App& command) {
       ->delimiter(',')
       ->allow_extra_args(false);
   arguments->job.declare(command);
+  add_filter(command, "--filter", arguments->filter, kNetworkFilterHelp);
+  add_filter(command, "--draw-filter", arguments->draw_filter, "Enhance only --draw and --crops");
+  arguments->parameters.declare(command);
+  command.callback([arguments] {
+    if (arguments->draw_filter && arguments->job.draw.empty() && arguments->job.crops.empty())
+      throw CLI::ValidationError("--draw-filter", "needs --draw or --crops");
+    arguments->parameters.check({arguments->filter, arguments->draw_filter});
+  });
   command.footer(
       "Examples:\n"
       "  yolo-cli detect -m models/yolov3-tiny.cfg photos > results.jsonl\n"

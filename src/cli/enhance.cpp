@@ -145,7 +145,8 @@ Status run_enhance(const EnhanceArguments& arguments) {
 Command add_enhance(CLI::App& command) {
   auto arguments = std::make_shared<EnhanceArguments>();
   arguments->batch.declare_inputs(command);
-  CLI::Option* filter = add_filter(command, "--filter", arguments->filter, "One of");
+  CLI::Option* filter = add_filter(command, "--filter", arguments->filter,
+                                   "gc, clahe, gc-clahe, restored-gc-clahe, rows or rghs");
   CLI::Option* sheet =
       command.add_flag("--sheet", "Or show the picture and every filter side by side")
           ->excludes(filter);

@@ -26,9 +26,7 @@ CLI::Option* add_filter(CLI::App& command, const std::string& name, std::optiona
       throw CLI::ValidationError(name, error.what());
     }
   };
-  return command
-      .add_option_function<std::string>(name, store, purpose + ": " + filter_names(kFilters))
-      ->type_name("NAME");
+  return command.add_option_function<std::string>(name, store, purpose)->type_name("NAME");
 }
 
 void FilterParameters::declare(CLI::App& command, const std::string& heading) {
@@ -88,7 +86,7 @@ void FilterParameters::check(const std::vector<std::optional<Filter>>& filters) 
   for (const auto& [option, owners] : parameters_) {
     if (option->count() > 0 && std::find_first_of(filters.begin(), filters.end(), owners.begin(),
                                                   owners.end()) == filters.end()) {
-      throw CLI::ValidationError(option->get_name(),
+      throw CLI::ValidationError("--" + option->get_lnames().front(),
                                  "is only for these filters: " + filter_names(owners));
     }
   }

@@ -10,6 +10,8 @@
 
 namespace yolo::cli {
 
+constexpr const char* kNetworkFilterHelp = "Enhance what the network sees, as enhance does";
+
 CLI::Option* add_filter(CLI::App& command, const std::string& name, std::optional<Filter>& filter,
                         const std::string& purpose);
 

@@ -202,8 +202,10 @@ inline void recover(const GuidedJob& shared_job, Lines<std::int32_t> sums, Pixel
           quotient(splat(1), clamp(transmission, job.min_transmission, job.max_transmission));
       YOLO_UNROLL
       for (int channel = 0; channel < 3; ++channel) {
-        const Floats background = splat(job.background[channel]);
-        const Floats scene = (levels[channel] - background) * gain + background;
+        // What would be whole but for rounding errors must not be truncated to the level below.
+        const float background = job.background[channel];
+        const Floats scene =
+            (levels[channel] - splat(background)) * gain + splat(background + 0x1p-9F);
         write(line(to, channel) + start + x, truncate(clamp(scene, 0, 255)));
       }
     }

@@ -101,7 +101,7 @@ TEST_CASE("filters give the reference's bytes on every instruction set and numbe
 TEST_CASE("filters give the same bytes on every architecture") {
   // From x86-64, whose results the oracles check.
   const std::uint32_t checksums[] = {456342935,  1023000575, 143685865,
-                                     1473538514, 3089961422, 706467832};
+                                     1473538514, 821760296,  706467832};
   std::mt19937 random(5);
   const Frame frame = murky_frame(131, 70, random);
   Enhancer enhancer(1);
