@@ -117,10 +117,14 @@ typedef struct {
   int32_t letterbox; /**< 1 keeps the picture's proportions, 0 does not; -1 asks the cfg. */
   int32_t resize;
   int32_t clip; /**< Cut boxes off at the edges of the image. */
-  int32_t tile; /**< Also search tiles with sides of this many pixels, unless it is 0. */
+  int32_t tile; /**< Also look at overlapping tiles, to find small objects in a large picture. */
+  int32_t tile_width; /**< With `tile_height`, in pixels of the image; 0 is the network's input. */
+  int32_t tile_height;
+  float tile_overlap; /**< As a share of a tile's side. */
+  int32_t padding;    /**< Named, so that no later field lies within an older caller's `size`. */
 } yolo_detect_options;
 #define YOLO_DETECT_DEFAULTS \
-  { sizeof(yolo_detect_options), 0.25F, 0.45F, -1, YOLO_RESIZE_DARKNET, 1, 0 }
+  { sizeof(yolo_detect_options), 0.25F, 0.45F, -1, YOLO_RESIZE_DARKNET, 1, 0, 0, 0, 0.25F, 0 }
 
 /** In pixels of the image. */
 typedef struct {
@@ -174,6 +178,73 @@ YOLO_API yolo_error* yolo_outputs(yolo_session* session, const yolo_tensor** ten
 /** Of the latest run: a layer that the model keeps, as real values or as its own integers. */
 YOLO_API yolo_error* yolo_layer_floats(yolo_session* session, int32_t layer, yolo_tensor* tensor);
 YOLO_API yolo_error* yolo_layer_integers(yolo_session* session, int32_t layer, yolo_tensor* tensor);
+
+/* Enhancement. docs/filters.md defines the filters and their options. */
+
+typedef struct {
+  size_t size;
+  /** "gc", "clahe", "gc-clahe", "restored-gc-clahe", "rows" or "rghs". */
+  const char* filter;
+  int32_t normalize;
+  int32_t grid;
+  int32_t window;
+  int32_t radius;
+  int32_t diameter;
+  double gamma; /**< 0 is the filter's own. */
+  double clip;
+  double balance;
+  double green_divisor;
+  double epsilon;
+  double min_transmission;
+  double max_transmission;
+  double tail;
+  double spread;
+  double kappa[3];
+  double residual[3];
+  double distance;
+  double sigma_color;
+  double sigma_space;
+  double lightness_tail;
+  double chroma;
+} yolo_enhance_options;
+
+/** Fills in the study's parameters. `size` is `sizeof *options`. */
+YOLO_API void yolo_enhance_defaults(yolo_enhance_options* options, size_t size);
+
+/** The memory and threads to filter pictures, for one thread of the caller at a time. */
+typedef struct yolo_enhancer yolo_enhancer;
+YOLO_API yolo_error* yolo_enhancer_create(int32_t threads, const char* isa,
+                                          yolo_enhancer** enhancer);
+YOLO_API void yolo_enhancer_free(yolo_enhancer* enhancer);
+
+/** `output` has the size and the format of `image`, and may be the very same pixels. */
+YOLO_API yolo_error* yolo_enhance(yolo_enhancer* enhancer, const yolo_view* image,
+                                  const yolo_enhance_options* options, uint8_t* output,
+                                  ptrdiff_t output_stride);
+
+/* Saliency. docs/saliency.md is the manual. */
+
+/** For one thread of the caller at a time. Its results last until the next picture. */
+typedef struct yolo_saliency yolo_saliency;
+
+/** The pyramid has 5 to 9 levels; the 1998 model has 9. */
+YOLO_API yolo_error* yolo_saliency_create(int32_t levels, int32_t threads, const char* isa,
+                                          yolo_saliency** saliency);
+YOLO_API void yolo_saliency_free(yolo_saliency* saliency);
+YOLO_API yolo_error* yolo_saliency_analyse(yolo_saliency* saliency, const yolo_view* image);
+
+/** Of the latest picture: grey, and of its size or, if `coarse`, as the model makes it. */
+YOLO_API yolo_error* yolo_saliency_map(yolo_saliency* saliency, int32_t coarse, yolo_view* map);
+
+typedef struct {
+  int32_t x; /**< In pixels of the image. */
+  int32_t y;
+  float strength; /**< As a share of the first one's. */
+} yolo_fixation;
+
+/** Of the latest picture: the first places that attention visits. */
+YOLO_API yolo_error* yolo_saliency_fixations(yolo_saliency* saliency, int32_t most,
+                                             const yolo_fixation** fixations, size_t* count);
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 #ifdef __cplusplus

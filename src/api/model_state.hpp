@@ -12,8 +12,8 @@ namespace yolo {
 
 struct Model::State {
   /// Plans the graph, and packs its weights.
-  static std::shared_ptr<const State> make(std::string file, ModelFiles files,
-                                           const ModelOptions& options);
+  [[gnu::visibility("hidden")]] static std::shared_ptr<const State> make(
+      std::string file, ModelFiles files, const ModelOptions& options);
 
   std::string file;
   std::string isa;

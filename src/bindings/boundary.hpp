@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +55,10 @@ template <class Result>
 void hand_over(const std::vector<Result>& results, const Result** first, std::size_t* count) {
   *first = results.data();
   *count = results.size();
+}
+
+inline std::optional<Size> size_if_set(std::int32_t width, std::int32_t height) {
+  return width == 0 && height == 0 ? std::nullopt : std::optional(Size{width, height});
 }
 
 inline std::string text_or_empty(const char* given) { return given == nullptr ? "" : given; }

@@ -17,7 +17,7 @@ ModelOptions from_c(const yolo_model_options* given) {
   options.isa = text_or_empty(from.isa);
   if (from.keep_count > 0) require(from.keep);
   options.keep.assign(from.keep, from.keep + from.keep_count);
-  if (from.width != 0 || from.height != 0) options.size = Size{from.width, from.height};
+  options.size = size_if_set(from.width, from.height);
   options.threads = from.threads;
   options.low_memory = from.low_memory != 0;
   return options;

@@ -26,6 +26,9 @@ DetectOptions from_c(const yolo_detect_options* given) {
   if (from.letterbox >= 0) options.letterbox = from.letterbox != 0;
   options.resize = resize_from_c(from.resize);
   options.clip = from.clip != 0;
+  options.tile = from.tile != 0;
+  options.tile_size = size_if_set(from.tile_width, from.tile_height);
+  options.tile_overlap = from.tile_overlap;
   return options;
 }
 

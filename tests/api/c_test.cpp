@@ -53,13 +53,14 @@ struct DemoInC {
 TEST_CASE_FIXTURE(DemoInC, "C has the defaults and the results of C++") {
   REQUIRE(detect(nullptr).empty());
   check_equals({});
-  const yolo_detect_options options{sizeof options, 0.01F, 0.7F, 1, YOLO_RESIZE_AREA, 0, 0};
+  const yolo_detect_options options{
+      sizeof options, 0.01F, 0.7F, 1, YOLO_RESIZE_AREA, 0, 1, 400, 300, 0.5F, 0};
   REQUIRE(detect(&options).empty());
-  check_equals({0.01F, 0.7F, true, Resize::kArea, false});
+  check_equals({0.01F, 0.7F, true, Resize::kArea, false, true, Size{400, 300}, 0.5F});
 }
 
 TEST_CASE_FIXTURE(DemoInC, "options from an older header take the defaults for the rest") {
-  yolo_detect_options options{offsetof(yolo_detect_options, nms), 0.01F, 9, 9, 9, 9, 9};
+  yolo_detect_options options{offsetof(yolo_detect_options, nms), 0.01F, 9, 9, 9, 9, 9, 9, 9, 9, 9};
   REQUIRE(detect(&options).empty());
   DetectOptions expected;
   expected.threshold = 0.01F;
@@ -99,7 +100,9 @@ TEST_CASE("the layout of the C structs") {
   CHECK(offsetof(yolo_tensor, integers) == 2 * kWord + 8);
   CHECK(offsetof(yolo_model_options, keep) == 4 * kWord);
   CHECK(offsetof(yolo_model_options, low_memory) == 6 * kWord + 12);
-  CHECK(offsetof(yolo_detect_options, tile) == kWord + 20);
+  CHECK(offsetof(yolo_detect_options, tile_overlap) == kWord + 32);
+  CHECK(offsetof(yolo_enhance_options, chroma) == 2 * kWord + 176);
+  CHECK(sizeof(yolo_fixation) == 12);
   CHECK(offsetof(yolo_classify_options, resize) == kWord + 4);
 }
 

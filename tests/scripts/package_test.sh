@@ -39,7 +39,7 @@ build_examples() {
 
 check_library() {
   local stray
-  stray=$(nm -DC --defined-only "$1" | grep -vE ' (yolo_|((typeinfo|vtable) (name )?for )?yolo::)' || true)
+  stray=$(nm -DC --defined-only "$1" | awk '/::State::/ || !/^[0-9a-f]+ . ([a-z ]+ for )?yolo(_|::)/')
   [[ -z $stray ]] || die "$1 exports more than its API:"$'\n'"$stray"
   strip "$1" -o stripped.so
   say "The shared library is $(stat -c %s stripped.so) bytes, stripped."

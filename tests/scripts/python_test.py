@@ -55,6 +55,10 @@ class Detection(Case):
         options = ["--threshold", 0.01, "--nms", 0.6, "--letterbox", "--resize", "area"]
         self.assert_printed(found, cli("detect", "-m", DEMO, SCENE, *options))
 
+    def test_tiles_equal_the_command_line(self):
+        expected = cli("detect", "-m", DEMO, SCENE, "--tile")
+        self.assert_printed(self.session.detect(SCENE, tile=True), expected)
+
     def test_any_layout_of_the_pixels_gives_the_same(self):
         rgb = self.pixels
         bgr = rgb[..., ::-1].copy()
@@ -169,6 +173,48 @@ class Models(Case):
         self.assertEqual([each.class_id for each in best], np.argsort(-expected)[:3].tolist())
         self.assertAlmostEqual(best[0].score, expected.max(), 4)
         self.assertRaises(ValueError, session.forward, image)
+
+
+class Pictures(Case):
+    def test_filters_equal_the_command_line(self):
+        enhancer = yolo.Enhancer(threads=2)
+        for name, options in [
+            ("gc", {"gamma": 0.7}),
+            ("clahe", {"grid": 5, "clip": 2}),
+            ("restored-gc-clahe", {}),
+            ("rows", {"radius": 7, "max_transmission": 0.8}),
+            ("rghs", {"chroma": 1.1, "distance": 2, "diameter": 3}),
+        ]:
+            flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+            cli("enhance", "--filter", name, *flags, SCENE, "-o", self.folder / name)
+            expected = yolo.read_image(self.folder / name / "scene-1.png")
+            np.testing.assert_array_equal(enhancer.apply(self.pixels, name, **options), expected)
+            np.testing.assert_array_equal(enhancer.apply(SCENE, name, **options), expected)
+            for bgr in (self.pixels[..., ::-1], self.pixels[..., ::-1].copy()):
+                result = enhancer.apply(bgr, name, bgr=True, **options)
+                np.testing.assert_array_equal(result[..., ::-1], expected)
+
+    def test_a_filter_keeps_the_shape_and_names_bad_options(self):
+        apply = yolo.Enhancer().apply
+        gray = self.pixels[..., 0]
+        np.testing.assert_array_equal(apply(gray, "gc", gamma=1), gray)
+        usual = apply(self.pixels, "rghs")
+        np.testing.assert_array_equal(apply(self.pixels, "rghs", kappa=(1.1, 0.9, 0.9)), usual)
+        self.assertTrue((apply(self.pixels, "rghs", kappa=(2, 0.1, 0.1)) != usual).any())
+        self.assertRaisesRegex(yolo.Error, "sharpen", apply, gray, "sharpen")
+        self.assertRaisesRegex(yolo.Error, "grid", apply, gray, "clahe", grid=0)
+        self.assertRaisesRegex(TypeError, "gama", apply, gray, "gc", gama=2)
+
+    def test_saliency_equals_the_command_line(self):
+        printed = json.loads(cli("saliency", SCENE, "--levels", 6, "-o", self.folder))["fixations"]
+        found = yolo.Saliency(levels=6).analyse(self.pixels)
+        expected = yolo.read_image(self.folder / "scene-1.png", gray=True)
+        np.testing.assert_array_equal(found.map, expected)
+        self.assertTrue(printed)
+        self.assertEqual(found.fixations.tolist(), [[each["x"], each["y"]] for each in printed])
+        coarse = yolo.Saliency(levels=6).analyse(SCENE, coarse=True).map
+        self.assertLess(coarse.size, expected.size)
+        self.assertEqual(coarse.max(), 255)
 
 
 if __name__ == "__main__":

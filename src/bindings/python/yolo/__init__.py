@@ -3,11 +3,23 @@
 from ctypes import c_char_p as _c_char_p
 
 from . import _library
+from ._enhancer import Enhancer
 from ._images import read_image
 from ._library import Error
 from ._model import Model
 from ._results import Classification, Detection, Detections
+from ._saliency import Saliency
 from ._session import Session
 
 __version__ = _library.text(_library.declare("version", _c_char_p)())
-__all__ = ["Classification", "Detection", "Detections", "Error", "Model", "Session", "read_image"]
+__all__ = [
+    "Classification",
+    "Detection",
+    "Detections",
+    "Enhancer",
+    "Error",
+    "Model",
+    "Saliency",
+    "Session",
+    "read_image",
+]

@@ -39,6 +39,11 @@ def view_of(picture: Picture, *, bgr: bool = False, gray: bool = False) -> View:
     return view
 
 
+def is_reversed(array: np.ndarray[Any, Any]) -> bool:
+    """Whether it is as `frame[..., ::-1]` gives, and so is read in the other order of colours."""
+    return bool(array.shape[2:] == (3,) and array.strides[2] == -1)
+
+
 def _view_of_array(array: np.ndarray[Any, Any], bgr: bool) -> View:
     if array.dtype != np.uint8:
         raise TypeError(f"an image's values must be uint8, not {array.dtype}")
@@ -49,7 +54,7 @@ def _view_of_array(array: np.ndarray[Any, Any], bgr: bool) -> View:
             f"an image is (height, width) or (height, width, 3 or 4), not {array.shape}"
         )
     height, width, channels = array.shape
-    if channels == 3 and array.strides[2] == -1:  # As `frame[..., ::-1]` gives.
+    if is_reversed(array):
         array, bgr = array[..., ::-1], not bgr
     if not array[:1].flags.c_contiguous or abs(array.strides[0]) < width * channels:
         array = np.ascontiguousarray(array)
@@ -60,10 +65,12 @@ def _view_of_array(array: np.ndarray[Any, Any], bgr: bool) -> View:
 
 
 def array_of(view: View) -> np.ndarray[Any, Any]:
-    """A copy of a view's rows, which have no gaps, without alpha."""
+    """A copy of pixels that the library owns, without alpha."""
     channels = _CHANNELS[view.format]
-    memory = (ctypes.c_uint8 * (view.height * view.stride)).from_address(view.pixels)
-    array = np.frombuffer(memory, np.uint8).reshape(view.height, view.width, channels)
+    size = (view.height - 1) * view.stride + view.width * channels
+    memory = memoryview((ctypes.c_uint8 * size).from_address(view.pixels))
+    shape, strides = (view.height, view.width, channels), (view.stride, channels, 1)
+    array: np.ndarray[Any, Any] = np.ndarray(shape, np.uint8, memory, strides=strides)
     if channels == 1:
         return array[..., 0].copy()
     colours = np.empty((view.height, view.width, 3), np.uint8)

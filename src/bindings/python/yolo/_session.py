@@ -26,7 +26,11 @@ Resize = Literal["darknet", "area"]
 
 
 class _DetectOptions(Options):
-    _fields_ = [*floats("threshold", "nms"), *integers("letterbox", "resize", "clip", "tile")]
+    _fields_ = [
+        *floats("threshold", "nms"),
+        *integers("letterbox", "resize", "clip", "tile", "tile_width", "tile_height"),
+        *floats("tile_overlap"),
+    ]
 
 
 class _ClassifyOptions(Options):
@@ -84,16 +88,24 @@ class Session:
         letterbox: bool | None = None,
         resize: Resize = "darknet",
         clip: bool = True,
-        tile: int = 0,
+        tile: bool | tuple[int, int] = False,
+        tile_overlap: float = 0.25,
     ) -> Detections:
-        """`letterbox` is by default as the cfg says. `tile` also searches tiles of that side."""
+        """`letterbox` is by default as the cfg says.
+
+        `tile` also looks at tiles of the network's size, or of this (width, height).
+        """
+        tile_width, tile_height = (0, 0) if isinstance(tile, bool) else tile
         options = _DetectOptions(
             threshold=threshold,
             nms=nms,
             letterbox=-1 if letterbox is None else letterbox,
             resize=_resize_number(resize),
             clip=clip,
-            tile=tile,
+            tile=bool(tile),
+            tile_width=tile_width,
+            tile_height=tile_height,
+            tile_overlap=tile_overlap,
         )
         records = self._run(_detect, Detections.DTYPE, image, bgr, options)
         return Detections(records, self.model.labels)
