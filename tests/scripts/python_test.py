@@ -200,7 +200,7 @@ class Pictures(Case):
         np.testing.assert_array_equal(apply(gray, "gc", gamma=1), gray)
         usual = apply(self.pixels, "rghs")
         np.testing.assert_array_equal(apply(self.pixels, "rghs", kappa=(1.1, 0.9, 0.9)), usual)
-        self.assertTrue((apply(self.pixels, "rghs", kappa=(2, 0.1, 0.1)) != usual).any())
+        self.assertTrue((apply(self.pixels, "rghs", kappa=(9, 9, 9)) != usual).any())
         self.assertRaisesRegex(yolo.Error, "sharpen", apply, gray, "sharpen")
         self.assertRaisesRegex(yolo.Error, "grid", apply, gray, "clahe", grid=0)
         self.assertRaisesRegex(TypeError, "gama", apply, gray, "gc", gama=2)
