@@ -13,4 +13,8 @@ if(OpenCV_FOUND)
   target_compile_options(yolo-bench-filters PRIVATE
     -march=native -ffp-contract=fast -fno-trapping-math -fopenmp-simd)
   target_link_libraries(yolo-bench-filters PRIVATE yolo::yolo opencv_core opencv_imgproc)
+
+  add_executable(yolo-bench-saliency saliency.cpp)
+  target_compile_definitions(yolo-bench-saliency PRIVATE YOLO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(yolo-bench-saliency PRIVATE yolo::yolo opencv_core opencv_imgproc)
 endif()
