@@ -17,12 +17,21 @@ std::string details_of(const Layer& layer, int index) {
   std::string details;
   if (const auto* conv = layer.as<Convolution>()) {
     details = window_text(conv->window) + (conv->groups == 1 ? "" : text(" groups ", conv->groups));
+    if (conv->binary) details += " xnor";
   } else if (const auto* pool = layer.as<MaxPool>()) {
     details = window_text(pool->window);
+  } else if (const auto* local = layer.as<LocalConvolution>()) {
+    details = window_text(local->window);
+  } else if (const auto* average = layer.as<WindowAverage>()) {
+    details = window_text(average->window);
+  } else if (layer.as<ChannelMax>() != nullptr) {
+    details = "across channels";
   } else if (const auto* upsample = layer.as<Upsample>()) {
     details = text('x', upsample->stride);
   } else if (const auto* head = layer.as<Head>()) {
-    details = text(head->anchors.size(), " anchors, ", head->classes, " classes");
+    details =
+        text(head->anchors.size(), head->kind == Head::Kind::kGrid ? " boxes, " : " anchors, ",
+             head->classes, " classes");
   }
   const auto* route = layer.as<Route>();
   if (route != nullptr || layer.inputs != std::vector{index - 1}) {
@@ -31,7 +40,14 @@ std::string details_of(const Layer& layer, int index) {
   if (route != nullptr && route->groups > 1)
     details += text(" group ", route->group, '/', route->groups);
   if (layer.activation != Activation::kLinear) details += text(' ', name_of(layer.activation));
+  if (layer.blur) details += " blur " + window_text(*layer.blur);
   return details;
+}
+
+// Darknet gives the layers that are only for training a flat shape.
+Shape shape_as_listed(const Layer& layer) {
+  if (layer.type != "cost" && layer.type != "contrastive") return layer.shape;
+  return {static_cast<int>(layer.shape.count()), 1, 1};
 }
 
 }  // namespace
@@ -51,7 +67,7 @@ ModelInfo describe(const ModelFiles& files, const ModelOptions& options) {
   info.scheme = graph.scheme();
   for (int index = 0; index < graph.size(); ++index) {
     const Layer& layer = graph.layers[index];
-    info.layers.push_back({layer.type, details_of(layer, index), "", layer.shape,
+    info.layers.push_back({layer.type, details_of(layer, index), "", shape_as_listed(layer),
                            graph.multiply_adds(index), network.parameter_count(index)});
   }
 
@@ -63,7 +79,7 @@ ModelInfo describe(const ModelFiles& files, const ModelOptions& options) {
   for (const Step& step : plan.steps()) {
     if (step.layer == kNetworkInput || step.op->name() == "dequantize") continue;
     std::string& kernel = info.layers[step.layer].kernel;
-    if (kernel.empty()) kernel = step.op->name();
+    if (kernel.empty() || kernel == "positive") kernel = step.op->name();
     if (step.result != step.layer) info.layers[step.result].kernel = "fused";
     if (isa.kernels == nullptr)
       info.weight_bytes +=

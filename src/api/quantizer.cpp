@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "golden/import.hpp"
+#include "graph/channels.hpp"
 #include "image/resize.hpp"
 #include "quantize/encode.hpp"
 #include "quantize/encode_fixed.hpp"
@@ -59,7 +60,7 @@ ModelFiles read_float_model(const std::filesystem::path& cfg, const ModelOptions
       map ? read_for_import(cfg, options, *map) : read_model(cfg, options, Weights::kNeeded);
   if (files.network.graph.integers)
     throw Error({cfg.string()}, "is quantised already; start from its .cfg");
-  naming(cfg.string(), [&] { check_quantizable(files.network.graph); });
+  naming(cfg.string(), [&] { check_integer_form(files.network.graph); });
   return files;
 }
 

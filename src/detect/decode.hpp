@@ -18,6 +18,7 @@ class HeadDecoder {
 
  private:
   std::vector<float> softmax_;
+  std::vector<float> flat_;
 };
 
 }  // namespace yolo

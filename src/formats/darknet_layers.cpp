@@ -16,7 +16,9 @@ constexpr int kMaxCount = 1 << 20;
 struct LayerReader {
   const Section& section;
   const Graph& graph;
+  ClassTrees& trees;
   int previous = graph.size() - 1;
+  const Shape& input = graph.shape_of(previous);
 
   int side(const std::string& key, int fallback) const {
     return section.integer(key, fallback, 1, kMaxSide);
@@ -36,9 +38,7 @@ struct LayerReader {
   Activation activation(const std::string& fallback) const {
     const std::string name = section.word("activation", fallback);
     if (const auto known = activation_named(name)) return *known;
-    const bool darknet_has_it = name.rfind("normalize_channels", 0) == 0;
-    throw section.error("activation",
-                        darknet_has_it ? "is not supported" : "is an unknown activation");
+    throw section.error("activation", "is an unknown activation");
   }
 
   std::vector<int> references(const std::string& key) const {
@@ -62,9 +62,30 @@ struct LayerReader {
     return {{}, std::move(operation), {previous}, activation};
   }
 
+  // The layer runs at every position, and its blur takes the stride.
+  std::optional<Window> take_blur(Window& window) const {
+    if (!section.flag("antialiasing")) return std::nullopt;
+    const Slide slide =
+        section.integer("antialiasing", 0, INT_MIN, INT_MAX) == 2 ? Slide{2} : Slide{3, 1, 1, 1, 1};
+    Window blur{slide, slide};
+    std::swap(blur.y.stride, window.y.stride);
+    std::swap(blur.x.stride, window.x.stride);
+    return blur;
+  }
+
+  // As a convolution, such a layer has the tuned kernels and every integer scheme.
+  Convolution by_channel(const Window& window, std::optional<Convolution::Uniform> uniform) const {
+    return {window, input.channels, input.channels, {}, {}, false, uniform};
+  }
+
+  ClassTree tree() const {
+    if (!section.has("tree")) return {};
+    ClassTree& known = trees[graph.size()];
+    if (known.empty()) known = read_tree(section);
+    return known;
+  }
+
   Layer convolutional() const {
-    refuse({"xnor", "antialiasing", "flipped", "dontload", "dontloadscales"});
-    if (section.has("share_index")) throw section.error("share_index", "is not supported");
     Slide slide{side("size", 1), side("stride", 1)};
     if (slide.size > 1) slide.dilation = side("dilation", 1);
     const int padding =
@@ -75,23 +96,83 @@ struct LayerReader {
     if (extent(slide) > kMaxSide || slide.before > kMaxSide) {
       throw section.error("dilation", text("spreads the window past the limit of ", kMaxSide));
     }
-    return after_previous(Convolution{strided(slide), count("filters", 1), count("groups", 1)},
-                          activation("logistic"));
+    Convolution conv{strided(slide), count("filters", 1)};
+    conv.binary = section.flag("xnor");
+    if (!conv.binary) conv.groups = count("groups", 1);
+    const std::optional<Window> blur = take_blur(conv.window);
+    return {{}, std::move(conv), {previous}, activation("logistic"), {}, {}, blur};
   }
 
   Layer connected() const {
-    refuse({"dontload", "dontloadscales"});
-    const Shape& input = graph.shape_of(previous);
     return after_previous(Convolution{{{input.height}, {input.width}}, count("output", 1)},
                           activation("logistic"));
   }
 
-  Layer maxpool() const {
-    refuse({"maxpool_depth", "antialiasing"});
+  Layer local() const {
+    Slide slide{side("size", 1), side("stride", 1)};
+    if (section.flag("pad")) slide.before = 1, slide.after = slide.size - 2;
+    return after_previous(LocalConvolution{{slide, slide}, count("filters", 1)},
+                          activation("logistic"));
+  }
+
+  Window pool_window() const {
     const int stride = side("stride", 1);
     const int size = side("size", stride);
     const int padding = section.integer("padding", size - 1, 0, 2 * (size - 1));
-    return after_previous(MaxPool{strided({size, stride, 1, padding / 2, padding - padding / 2})});
+    Window window = strided({size, stride, 1, padding / 2, padding - padding / 2});
+    if (section.flag("ceil_mode")) {  // Caffe's: only the last window may overhang.
+      if (section.has("padding")) throw section.error("padding", "cannot go with ceil_mode");
+      for (Slide* slide : {&window.y, &window.x})
+        slide->before = 0, slide->after = std::min(slide->stride, size) - 1;
+    }
+    return window;
+  }
+
+  Layer maxpool() const {
+    Window window = pool_window();
+    const std::optional<Window> blur = take_blur(window);
+    Layer layer = section.flag("maxpool_depth")
+                      ? after_previous(ChannelMax{count("out_channels", 1)})
+                      : after_previous(MaxPool{window});
+    layer.blur = blur;
+    return layer;
+  }
+
+  Layer local_avgpool() const {
+    const Window window = pool_window();
+    const auto overhangs = [](const Slide& slide, int inputs) {
+      return slide.before > 0 ||
+             (outputs_along(slide, inputs) - 1) * slide.stride + slide.size > inputs;
+    };
+    if (overhangs(window.y, input.height) || overhangs(window.x, input.width))
+      return after_previous(WindowAverage{window});
+    const auto cells = static_cast<float>(window.y.size * window.x.size);
+    return after_previous(by_channel(window, {{1 / cells, 0}}));
+  }
+
+  Layer batchnorm() const { return after_previous(by_channel({}, std::nullopt)); }
+
+  Layer lrn() const {
+    return after_previous(ResponseNorm{side("size", 5), section.real("alpha", 1e-4F),
+                                       section.real("beta", 0.75F), section.real("kappa", 1)});
+  }
+
+  Layer only_activation(Activation function) const {
+    if (function == Activation::kLinear) return identity();
+    return after_previous(by_channel({}, {{1, 0}}), function);
+  }
+  Layer activation_alone() const { return only_activation(activation("linear")); }
+  Layer logistic() const { return only_activation(Activation::kLogistic); }
+
+  Layer crop() const {
+    const auto middle = [&](const char* key, int inputs) {
+      const int spare = inputs - side(key, 1);
+      if (spare < 0) throw section.error(key, text("is more than the ", inputs, " of its input"));
+      return Slide{1, 1, 1, -(spare / 2), spare / 2 - spare};
+    };
+    const Window window{middle("crop_height", input.height), middle("crop_width", input.width)};
+    if (section.flag("noadjust")) return after_previous(MaxPool{window});
+    return after_previous(by_channel(window, {{2, -1}}));
   }
 
   Layer avgpool() const { return after_previous(AveragePool{}); }
@@ -102,9 +183,10 @@ struct LayerReader {
   }
 
   Layer shortcut() const {
-    refuse({"weights_type"});
-    Layer layer = after_previous(Shortcut{section.real("alpha", 1), section.real("beta", 1)},
-                                 activation("linear"));
+    const bool weighted = section.word("weights_type", "none") != "none";
+    Layer layer =
+        after_previous(Shortcut{section.real("alpha", 1), section.real("beta", 1), weighted},
+                       activation("linear"));
     for (const int source : references("from")) layer.inputs.push_back(source);
     return layer;
   }
@@ -128,10 +210,11 @@ struct LayerReader {
   Layer reorg3d() const { return reorg_as(Reorg::Kind::kSpaceToDepth); }
 
   Layer softmax() const {
-    refuse({"tree", "spatial"});
     const float temperature = section.real("temperature", 1);
     if (temperature <= 0) throw section.error("temperature", "must be positive");
-    return after_previous(Softmax{count("groups", 1), temperature});
+    const bool spatial = section.flag("spatial");
+    const int groups = spatial || section.has("tree") ? 1 : count("groups", 1);
+    return after_previous(Softmax{groups, temperature, spatial, tree()});
   }
 
   Layer identity() const { return after_previous(Identity{}); }
@@ -144,7 +227,7 @@ struct LayerReader {
     sizes.resize(2 * std::size_t(listed), 0.5F);
     std::vector<int> mask(total);
     std::iota(mask.begin(), mask.end(), 0);
-    if (kind == Head::Kind::kYolo && section.has("mask")) {
+    if (kind != Head::Kind::kRegion && section.has("mask")) {
       mask = section.integers("mask", 0, listed - 1);
     }
     Head head{kind, count("classes", 20)};
@@ -153,23 +236,44 @@ struct LayerReader {
     return head;
   }
 
-  Layer yolo() const {
-    Head yolo = head(Head::Kind::kYolo);
+  Head masked_head(Head::Kind kind) const {
+    Head yolo = head(kind);
     yolo.scale_xy = section.real("scale_x_y", 1);
-    yolo.new_coords = section.flag("new_coords");
     // Darknet takes any other kind for plain IoU, and its "greedy" for DIoU with a fixed power.
     const std::string nms = section.word("nms_kind", "default");
     constexpr float kUsualPower = 0.6F;
     if (nms == "greedynms") yolo.distance_power = kUsualPower;
     if (nms == "diounms") yolo.distance_power = section.real("beta_nms", kUsualPower);
+    return yolo;
+  }
+
+  Layer yolo() const {
+    Head yolo = masked_head(Head::Kind::kYolo);
+    yolo.new_coords = section.flag("new_coords");
     return after_previous(std::move(yolo));
   }
 
+  Layer gaussian_yolo() const {
+    Head yolo = masked_head(Head::Kind::kGaussian);
+    const std::string point = section.word("yolo_point", "center");
+    yolo.centre_shift = point == "left_top" ? 0.5F : point == "right_bottom" ? -0.5F : 0;
+    return after_previous(std::move(yolo));
+  }
+
+  Layer detection() const {
+    if (count("coords", 4) != 4) throw section.error("coords", "must be 4");
+    Head grid{Head::Kind::kGrid, count("classes", 1), std::vector<Head::Anchor>(side("num", 1))};
+    grid.softmax = section.flag("softmax");
+    grid.side = side("side", 7);
+    grid.squares_sizes = section.flag("sqrt");
+    return after_previous(std::move(grid));
+  }
+
   Layer region() const {
-    refuse({"tree"});
     if (count("coords", 4) != 4) throw section.error("coords", "must be 4");
     Head region = head(Head::Kind::kRegion);
-    region.softmax = section.flag("softmax");
+    region.tree = tree();
+    region.softmax = section.flag("softmax") || !region.tree.empty();
     return after_previous(std::move(region));
   }
 };
@@ -180,11 +284,18 @@ struct SectionKind {
   std::string_view alias = name;
 };
 
-constexpr std::array<SectionKind, 17> kSectionKinds = {{
+constexpr std::array<SectionKind, 27> kSectionKinds = {{
     {"convolutional", &LayerReader::convolutional, "conv"},
     {"connected", &LayerReader::connected, "conn"},
     {"maxpool", &LayerReader::maxpool, "max"},
     {"avgpool", &LayerReader::avgpool, "avg"},
+    {"local", &LayerReader::local},
+    {"local_avgpool", &LayerReader::local_avgpool, "local_avg"},
+    {"batchnorm", &LayerReader::batchnorm},
+    {"lrn", &LayerReader::lrn, "normalization"},
+    {"activation", &LayerReader::activation_alone},
+    {"logistic", &LayerReader::logistic},
+    {"crop", &LayerReader::crop},
     {"route", &LayerReader::route},
     {"shortcut", &LayerReader::shortcut},
     {"scale_channels", &LayerReader::multiply},
@@ -196,105 +307,81 @@ constexpr std::array<SectionKind, 17> kSectionKinds = {{
     {"dropout", &LayerReader::identity},
     {"empty", &LayerReader::identity, "silence"},
     {"cost", &LayerReader::identity},
+    {"contrastive", &LayerReader::identity},
     {"yolo", &LayerReader::yolo},
+    {"Gaussian_yolo", &LayerReader::gaussian_yolo, "gaussian_yolo"},
+    {"detection", &LayerReader::detection},
     {"region", &LayerReader::region},
 }};
 
-Layer read_layer(const Section& section, const Graph& graph) {
-  for (const SectionKind& kind : kSectionKinds) {
-    if (section.name() != kind.name && section.name() != kind.alias) continue;
-    Layer layer = (LayerReader{section, graph}.*kind.read)();
-    layer.type = kind.name;
-    return layer;
-  }
-  throw Error(section.place(), "[" + section.name() + "] is an unknown or unsupported section");
-}
+constexpr std::array<std::string_view, 5> kRecurrentSections = {"rnn", "gru", "lstm", "crnn",
+                                                                "conv_lstm"};
 
-// Gives the graph's errors, which know no file, the section's place.
-template <class Action>
-void at_place_of(const Section& section, const Action& action) {
-  try {
-    action();
-  } catch (const SizeError& error) {
-    throw SizeError(section.place(), error.cause());
-  } catch (const Error& error) {
-    throw Error(section.place(), error.cause());
+void read_weighting(const Section& section, Storage& storage) {
+  const std::string type = section.word("weights_type", "none");
+  if (type == "per_channel") {
+    storage.weighting = Storage::Weighting::kPerChannel;
+  } else if (type == "per_feature" || type == "per_layer") {
+    storage.weighting = Storage::Weighting::kPerInput;
+  } else if (type != "none") {
+    throw section.error("weights_type", "must be none, per_feature or per_channel");
   }
-}
-
-DarknetNetwork build_for_input(const Cfg& cfg, const Shape& input) {
-  at_place_of(cfg.sections.front(), [&] { check_shape(input); });
-  DarknetNetwork network{{input, cfg.sections.front().flag("letter_box")}};
-  for (auto section = cfg.sections.begin() + 1; section != cfg.sections.end(); ++section) {
-    Layer layer = read_layer(*section, network.graph);
-    at_place_of(*section, [&] { network.graph.add(std::move(layer)); });
-    network.normalized.push_back(section->flag("batch_normalize") || section->flag("cbn"));
-  }
-  return network;
-}
-
-bool accepts(const Cfg& cfg, const Shape& input) {
-  try {
-    build_for_input(cfg, input);
-    return true;
-  } catch (const Error&) {
-    return false;
+  const std::string normalization = section.word("weights_normalization", "none");
+  if (normalization == "softmax") {
+    storage.normalization = Storage::Normalization::kSoftmax;
+  } else if (normalization == "relu" || normalization == "avg_relu") {
+    storage.normalization = Storage::Normalization::kRelu;
+  } else if (normalization != "none") {
+    throw section.error("weights_normalization", "must be none, relu or softmax");
   }
 }
 
-// By how much the network shrinks its input in all: 32 for YOLOv3.
-int total_stride(const Cfg& cfg, int channels) {
-  constexpr int kSide = 1024;
-  int stride = 1;
-  if (!accepts(cfg, {channels, kSide, kSide})) return stride;
-  const DarknetNetwork network = build_for_input(cfg, {channels, kSide, kSide});
-  for (const Layer& layer : network.graph.layers) {
-    const int width = layer.shape.width;
-    if (width > 1 && kSide % width == 0) stride = std::max(stride, kSide / width);
+int read_shared(const Section& section, const Layer& layer, const Graph& graph) {
+  const int index = graph.size() - 1;
+  int source = section.integer("share_index", 0, -index, index - 1);
+  if (source < 0) source += index;
+  const Layer& other = graph.layers[source];
+  if (other.type != layer.type || other.shape.channels != layer.shape.channels ||
+      graph.weight_count(source) != graph.weight_count(index) ||
+      (layer.activation == Activation::kPrelu && other.activation != Activation::kPrelu)) {
+    throw section.error("share_index", "must name a convolution with weights of the same shape");
   }
-  return stride;
-}
-
-// Names the valid sizes next below and next above `input`, if there are any. Others may load, as
-// 433 does in YOLOv3-tiny, but only at multiples of the stride does the grid lie true on the image.
-std::string advise_sizes(const Cfg& cfg, const Shape& input) {
-  constexpr int kReach = 256;
-  const int stride = total_stride(cfg, input.channels);
-  std::vector<std::string> sizes;
-  for (const int direction : {-1, 1}) {
-    const auto nearest = [&](int side) {
-      for (int step = 0; step < kReach; ++step, side += direction) {
-        if (side % stride == 0 && accepts(cfg, {input.channels, side, side})) break;
-      }
-      return side;
-    };
-    const Shape valid{input.channels, nearest(input.height), nearest(input.width)};
-    if (accepts(cfg, valid)) sizes.push_back(text(valid.width, 'x', valid.height));
-  }
-  if (sizes.empty()) return "";
-  return text("; the network cannot take ", input.width, 'x', input.height, ": the nearest valid ",
-              sizes.size() == 1 ? "size is " : "sizes are " + sizes[0] + " and ", sizes.back());
+  return source;
 }
 
 }  // namespace
 
-DarknetNetwork build_network(const Cfg& cfg, std::optional<Size> size) {
-  const Section& net = cfg.sections.front();
-  if (net.name() != "net" && net.name() != "network") {
-    throw Error(net.place(), "the first section must be [net]");
+Layer read_layer(const Section& section, const Graph& graph, ClassTrees& trees) {
+  const std::string& name = section.name();
+  for (const SectionKind& kind : kSectionKinds) {
+    if (name != kind.name && name != kind.alias) continue;
+    Layer layer = (LayerReader{section, graph, trees}.*kind.read)();
+    layer.type = kind.name;
+    if (layer.activation == Activation::kPrelu && layer.type != "convolutional" &&
+        layer.type != "connected")
+      throw section.error("activation", "is only for convolutional and connected layers");
+    return layer;
   }
-  if (cfg.sections.size() == 1) throw Error(net.place(), "no layers follow [net]");
-  const auto required = [&](const char* key) {
-    if (!net.has(key)) throw net.error(key, "is missing from [net]");
-    return net.integer(key, 0, 1, kMaxSide);
-  };
-  const Shape input{required("channels"), size ? size->height : required("height"),
-                    size ? size->width : required("width")};
-  try {
-    return build_for_input(cfg, input);
-  } catch (const SizeError& error) {
-    throw Error(error.place(), error.cause() + advise_sizes(cfg, input));
+  const bool recurrent = std::count(kRecurrentSections.begin(), kRecurrentSections.end(), name) > 0;
+  throw Error(section.place(), text('[', name, "] is ",
+                                    recurrent ? "a recurrent layer, and those are not supported"
+                                              : "an unknown or unsupported section"));
+}
+
+Storage read_storage(const Section& section, const Layer& layer, const Graph& graph) {
+  Storage storage;
+  storage.normalized =
+      layer.type == "batchnorm" || section.flag("batch_normalize") || section.flag("cbn");
+  storage.lacks_scales = layer.type != "batchnorm" && section.flag("dontloadscales");
+  if (layer.type == "convolutional") {
+    storage.flipped = section.flag("flipped");
+    if (section.has("share_index")) storage.shared = read_shared(section, layer, graph);
   }
+  if (layer.as<Shortcut>() != nullptr) read_weighting(section, storage);
+  const auto* conv = layer.as<Convolution>();
+  storage.absent =
+      storage.shared || (section.flag("dontload") && (conv == nullptr || !conv->uniform));
+  return storage;
 }
 
 }  // namespace yolo

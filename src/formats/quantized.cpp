@@ -126,9 +126,11 @@ void transfer_layer(Archive& archive, const Graph& graph, int index, IntegerLaye
   const Layer& layer = graph.layers[index];
   const std::string prefix = text("layer.", index, '.');
   const std::uint64_t channels = layer.shape.channels;
-  const auto multipliers = [&](const char* name, std::vector<std::int32_t>& values) {
+  const bool prelu = layer.activation == Activation::kPrelu;
+  const auto multipliers = [&](const char* name, std::vector<std::int32_t>& values,
+                               int lowest = 0) {
     archive.template array<std::int32_t>(prefix + name, {channels}, values);
-    require_within(values, 0, INT32_MAX, prefix + name);
+    require_within(values, lowest, INT32_MAX, prefix + name);
   };
   const auto shift = [&](const char* name, int& value) {
     std::vector<int> one = {value};
@@ -162,10 +164,12 @@ void transfer_layer(Archive& archive, const Graph& graph, int index, IntegerLaye
   if (!numbers.datapath) {
     Rescale& rescale = numbers.rescale ? *numbers.rescale : numbers.rescale.emplace();
     multipliers("multiplier", rescale.multipliers);
-    multipliers("negative_multiplier", rescale.negative_multipliers);
+    multipliers("negative_multiplier", rescale.negative_multipliers, prelu ? -INT32_MAX : 0);
     shift("shift", rescale.shift);
+  } else if (prelu) {
+    archive.template array<std::int16_t>(prefix + "slope", {channels}, numbers.slopes);
   }
-  if (archive.has(prefix + "table", numbers.table)) {
+  if (!prelu && archive.has(prefix + "table", numbers.table)) {
     Table& table = numbers.table ? *numbers.table : numbers.table.emplace();
     archive.template array<std::int16_t>(prefix + "table", {Table::kEntries}, table.entries);
     multipliers("table_multiplier", table.multipliers);
@@ -198,9 +202,9 @@ void transfer(Archive& archive, Graph& graph) {
   for (int index = 0; index < graph.size(); ++index) {
     IntegerLayer& numbers = integers.layers[index];
     if (floats[index]) {
-      if (graph.weight_count(index) > 0)
-        throw Error("is damaged: it has weights after a head or a softmax");
-    } else if (!only_moves(graph.layers[index])) {
+      continue;
+    }
+    if (!only_moves(graph.layers[index])) {
       if (!integers.fixed_point) numbers.format.bits = integers.input.bits;
       transfer_layer(archive, graph, index, numbers);
     } else if (!integers.fixed_point) {
@@ -242,6 +246,29 @@ void read_types(const OrderedJson& types, int bits, Graph& graph) {
   }
 }
 
+// The cfg names files that need not travel with the model.
+OrderedJson trees_json(const Graph& graph) {
+  ClassTrees trees;
+  for (int index = 0; index < graph.size(); ++index) {
+    const auto* head = graph.layers[index].as<Head>();
+    const auto* softmax = graph.layers[index].as<Softmax>();
+    if (head != nullptr && !head->tree.empty()) trees[index] = head->tree;
+    if (softmax != nullptr && !softmax->tree.empty()) trees[index] = softmax->tree;
+  }
+  return trees;
+}
+
+ClassTrees read_trees(const Safetensors& content, const Cfg& cfg) {
+  const auto found = content.metadata.find("trees");
+  ClassTrees trees;
+  if (found != content.metadata.end()) trees = OrderedJson::parse(found->second).get<ClassTrees>();
+  for (const Section& section : cfg.sections) {
+    if (section.has("tree") && (section.name() == "region" || section.name().rfind("soft", 0) == 0))
+      require(is_valid_tree(trees[section.place().layer]), "a tree");
+  }
+  return trees;
+}
+
 // An average's multiplier has the number of pixels in it.
 void check_resizing(const Graph& calibrated, const Graph& resized) {
   for (int index = 0; index < resized.size(); ++index) {
@@ -279,14 +306,16 @@ QuantizedModel read_content(const Safetensors& content, const std::string& file,
   const std::vector<std::string> lines = split_lines(field("cfg"));
   const Cfg cfg = parse_cfg(lines, file);
   require(number("width") > 0 && number("height") > 0, "its size");
-  QuantizedModel model{lines, build_network(cfg, Size{number("width"), number("height")}),
+  const ClassTrees trees = read_trees(content, cfg);
+  QuantizedModel model{lines, build_network(cfg, Size{number("width"), number("height")}, trees),
                        OrderedJson::parse(field("names")).get<std::vector<std::string>>()};
   if (size) {
-    DarknetNetwork resized = build_network(cfg, size);
+    DarknetNetwork resized = build_network(cfg, size, trees);
     check_resizing(model.network.graph, resized.graph);
     model.network = std::move(resized);
   }
   Graph& graph = model.network.graph;
+  check_integer_form(graph);
   graph.letterbox = number("letterbox") != 0;
   require(number("bits") == 8 || number("bits") == 16, "bits");
   graph.integers = {
@@ -325,6 +354,8 @@ std::string to_bytes(const QuantizedModel& model) {
                              {"cfg", OrderedJson::parse(as_json(cfg))},
                              {"names", as_json(model.labels)}};
   if (graph.integers->fixed_point) writer.content.metadata["types"] = as_json(types_json(graph));
+  if (const OrderedJson trees = trees_json(graph); !trees.empty())
+    writer.content.metadata["trees"] = as_json(trees);
   const std::string checksum = checksum_of(writer.content);
   writer.content.metadata["crc32"] = checksum;
   return to_bytes(writer.content);

@@ -45,6 +45,7 @@ struct Assessment {
   }
   void limit_alu_window(const Window& window) {
     for (const Slide& slide : {window.y, window.x}) {
+      require(slide.before >= 0 && slide.after >= 0, "a crop is a slice, which the DPU lacks");
       limit("kernel", slide.size, kMaxAluWindow);
       limit("stride", slide.stride, kMaxAluWindow);
       limit("padding", slide.before, kMaxAluPadding);
@@ -62,6 +63,7 @@ struct Assessment {
   }
 
   void operator()(const Convolution& conv) {
+    require(!conv.binary, "the DPU has no xnor convolution");
     require(conv.groups == 1 || conv.groups == input.channels,
             text("groups=", conv.groups, " is neither 1 nor depthwise"));
     limit_channels("input channels", input.channels);
@@ -107,6 +109,7 @@ struct Assessment {
   }
 
   void operator()(const Shortcut& shortcut) {
+    require(!shortcut.weighted, "the DPU's sum has no weights");
     require(shortcut.alpha == 1 && shortcut.beta == 1, "the DPU's sum has no alpha or beta");
     for (const int other : layer.inputs) {
       require(graph.shape_of(other) == input,
@@ -131,6 +134,11 @@ struct Assessment {
   }
 
   void operator()(const Identity& /*identity*/) { is_view = true; }
+  void operator()(const LocalConvolution& /*local*/) { refusal = "the DPU has no local layer"; }
+  void operator()(const ChannelMax& /*pool*/) { refusal = "this maximum is across channels"; }
+  void operator()(const WindowAverage& /*pool*/) { refusal = "its windows overhang the input"; }
+  void operator()(const ResponseNorm& /*norm*/) { refusal = "the DPU has no response norm"; }
+  void operator()(const Positive& /*positive*/) { refusal = "the DPU has no comparison"; }
   void operator()(const Softmax& /*softmax*/) { refusal = "the DPU's core has no softmax"; }
   void operator()(const Head& /*head*/) { refusal = "boxes are decoded in software"; }
 
@@ -254,6 +262,7 @@ DpuMapping map_to_dpu(const Graph& graph, const Dpu& dpu) {
     }
 
     Assessment assessment{graph, layer, dpu};
+    assessment.require(!layer.blur, "antialiasing is a second operation");
     std::visit(assessment, layer.operation);
     if (assessment.is_view && !sources.empty()) {
       assessment.require(partition.device_of(sources.front()) == Device::kDpu,

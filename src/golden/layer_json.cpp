@@ -26,19 +26,35 @@ Json window_json(const Window& window) {
 
 struct Settings {
   Json operator()(const Convolution& conv) const {
-    return {{"operation", "convolution"},
+    return {{"operation", conv.binary ? "xnor_convolution" : "convolution"},
             {"window", window_json(conv.window)},
             {"groups", conv.groups}};
   }
   Json operator()(const MaxPool& pool) const {
     return {{"operation", "max_pool"}, {"window", window_json(pool.window)}};
   }
+  Json operator()(const LocalConvolution& local) const {
+    return {{"operation", "local_convolution"}, {"window", window_json(local.window)}};
+  }
+  Json operator()(const ChannelMax& /*pool*/) const { return {{"operation", "channel_max"}}; }
+  Json operator()(const WindowAverage& pool) const {
+    return {{"operation", "window_average"}, {"window", window_json(pool.window)}};
+  }
+  Json operator()(const ResponseNorm& norm) const {
+    return {{"operation", "response_norm"},
+            {"size", norm.size},
+            {"alpha", norm.alpha},
+            {"beta", norm.beta},
+            {"kappa", norm.kappa}};
+  }
   Json operator()(const AveragePool& /*pool*/) const { return {{"operation", "average"}}; }
   Json operator()(const Route& route) const {
     return {{"operation", "route"}, {"groups", route.groups}, {"group", route.group}};
   }
   Json operator()(const Shortcut& shortcut) const {
-    return {{"operation", "shortcut"}, {"alpha", shortcut.alpha}, {"beta", shortcut.beta}};
+    Json json = {{"operation", "shortcut"}, {"alpha", shortcut.alpha}, {"beta", shortcut.beta}};
+    if (!shortcut.weights.empty()) json["input_weights"] = shortcut.weights;
+    return json;
   }
   Json operator()(const Multiply& /*multiply*/) const { return {{"operation", "multiply"}}; }
   Json operator()(const Upsample& upsample) const {
@@ -49,16 +65,25 @@ struct Settings {
     return {{"operation", kNames.at(static_cast<int>(reorg.kind))}, {"stride", reorg.stride}};
   }
   Json operator()(const Softmax& softmax) const {
-    return {
+    Json json = {
         {"operation", "softmax"}, {"groups", softmax.groups}, {"temperature", softmax.temperature}};
+    if (softmax.spatial) json["spatial"] = true;
+    if (!softmax.tree.empty()) json["tree"] = softmax.tree;
+    return json;
   }
   Json operator()(const Identity& /*identity*/) const { return {{"operation", "copy"}}; }
+  Json operator()(const Positive& /*positive*/) const { return {{"operation", "positive"}}; }
   Json operator()(const Head& head) const {
     Json anchors = Json::array();
     for (const auto& [width, height] : head.anchors) anchors.push_back({width, height});
-    return {
+    Json json = {
         {"operation", "head"},        {"classes", head.classes},       {"anchors", anchors},
         {"scale_x_y", head.scale_xy}, {"new_coords", head.new_coords}, {"softmax", head.softmax}};
+    if (!head.tree.empty()) json["tree"] = head.tree;
+    if (head.kind == Head::Kind::kGaussian) json["centre_shift"] = head.centre_shift;
+    if (head.kind == Head::Kind::kGrid)
+      json.update({{"side", head.side}, {"sqrt", head.squares_sizes}});
+    return json;
   }
 };
 
@@ -84,6 +109,7 @@ Json arithmetic_json(const Graph& graph, int layer) {
     json["table_multiplier"] = table->multipliers;
     json["table_shift"] = table->shift;
   }
+  if (!numbers->slopes.empty()) json["slope_multiplier"] = numbers->slopes;
   if (!numbers->ceilings.empty()) json["ceiling"] = numbers->ceilings;
   return json;
 }
@@ -115,6 +141,9 @@ Json accumulators_json(const Graph& graph, int layer) {
 Json operation_json(const Graph& graph, int layer) {
   Json json = std::visit(Settings{}, graph.layers[layer].operation);
   json["activation"] = name_of(graph.layers[layer].activation);
+  if (const Layer& self = graph.layers[layer]; !graph.integers && !self.slopes.empty())
+    json["slopes"] = self.slopes;
+  if (const auto& blur = graph.layers[layer].blur) json["blur"] = window_json(*blur);
   json["arithmetic"] = arithmetic_json(graph, layer);
   return json;
 }

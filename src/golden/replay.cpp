@@ -96,7 +96,8 @@ void keep_channel(Graph& graph, int index, int channel) {
     keep(numbers.weights);
   }
   keep(numbers.format.scales);
-  for (auto* values : {&numbers.format.zeros, &numbers.bias, &numbers.ceilings}) keep(*values);
+  for (auto* values : {&numbers.format.zeros, &numbers.bias, &numbers.ceilings, &numbers.slopes})
+    keep(*values);
   if (numbers.table) keep(numbers.table->multipliers);
   if (numbers.rescale) {
     keep(numbers.rescale->multipliers);

@@ -188,7 +188,7 @@ void LayerRunner::run(LayerTensors tensors, const LayerRange& range, bool accumu
     if (tensors.count(tensor) == 0) {
       const bool has_sums = graph_.integers_of(tensor) != nullptr
                                 ? !only_moves(graph_.layers[tensor])
-                                : graph_.weight_count(tensor) > 0;
+                                : graph_.weight_count(tensor) > 0 && !graph_.layers[tensor].blur;
       tensors[tensor] = accumulators && has_sums && tensor >= range.first
                             ? compute_in_two_steps(tensor, tensors, sums.emplace())
                             : compute(tensor, tensors);

@@ -8,9 +8,29 @@ namespace yolo {
 namespace {
 
 // In the order of the enumeration.
-constexpr std::array<std::string_view, 19> kNames = {
-    "linear", "leaky",     "relu", "relu6", "logistic", "swish",   "mish",  "relie", "ramp", "tanh",
-    "loggy",  "hard_mish", "elu",  "selu",  "gelu",     "hardtan", "lhtan", "plse",  "stair"};
+constexpr std::array<std::string_view, 23> kNames = {"linear",
+                                                     "leaky",
+                                                     "relu",
+                                                     "relu6",
+                                                     "logistic",
+                                                     "swish",
+                                                     "mish",
+                                                     "relie",
+                                                     "ramp",
+                                                     "tanh",
+                                                     "loggy",
+                                                     "hard_mish",
+                                                     "elu",
+                                                     "selu",
+                                                     "gelu",
+                                                     "hardtan",
+                                                     "lhtan",
+                                                     "plse",
+                                                     "stair",
+                                                     "prelu",
+                                                     "normalize_channels",
+                                                     "normalize_channels_softmax",
+                                                     "normalize_channels_softmax_maxval"};
 
 }  // namespace
 

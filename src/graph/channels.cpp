@@ -11,19 +11,43 @@ bool is_uniform(const std::vector<Value>& values) {
   return std::adjacent_find(values.begin(), values.end(), std::not_equal_to()) == values.end();
 }
 
+// Empty if the layer has an integer form.
+std::string integer_obstacle(const Graph& graph, const Layer& layer, bool stays_float) {
+  const auto* conv = layer.as<Convolution>();
+  const auto* shortcut = layer.as<Shortcut>();
+  const auto* upsample = layer.as<Upsample>();
+  const bool local = layer.as<LocalConvolution>() != nullptr;
+  if (stays_float && (conv != nullptr || local || (shortcut != nullptr && shortcut->weighted)))
+    return "a layer with weights after a head or a softmax";
+  if (stays_float) return "";
+  if (local || layer.as<ResponseNorm>() != nullptr) return "[" + layer.type + "]";
+  if (layer.as<WindowAverage>() != nullptr) return "a [local_avgpool] whose windows overhang";
+  if (layer.blur) return "antialiasing";
+  if (conv != nullptr && conv->binary) return "an xnor convolution";
+  if (spans_channels(layer.activation))
+    return "activation=" + std::string(name_of(layer.activation));
+  if (upsample != nullptr && upsample->scale < 0) return "an upsample with a negative scale";
+  if (shortcut != nullptr && shortcut->alpha != 1 &&
+      graph.shape_of(layer.inputs[1]).width < layer.shape.width)
+    return "a shortcut with alpha from a smaller layer";
+  return "";
+}
+
 }  // namespace
 
 bool only_moves(const Layer& layer) {
-  if (layer.activation != Activation::kLinear) return false;
+  if (layer.activation != Activation::kLinear || layer.blur) return false;
   if (const auto* upsample = layer.as<Upsample>())
     return upsample->stride > 0 && upsample->scale == 1;
-  return layer.as<MaxPool>() != nullptr || layer.as<Route>() != nullptr ||
-         layer.as<Reorg>() != nullptr || layer.as<Identity>() != nullptr;
+  return layer.as<MaxPool>() != nullptr || layer.as<ChannelMax>() != nullptr ||
+         layer.as<Route>() != nullptr || layer.as<Reorg>() != nullptr ||
+         layer.as<Identity>() != nullptr;
 }
 
 bool mixes_channels(const Layer& layer) {
   const auto* reorg = layer.as<Reorg>();
-  return reorg != nullptr && reorg->kind != Reorg::Kind::kSpaceToDepth;
+  return layer.as<ChannelMax>() != nullptr ||
+         (reorg != nullptr && reorg->kind != Reorg::Kind::kSpaceToDepth);
 }
 
 std::vector<Channel> moved_channels(const Graph& graph, int layer) {
@@ -75,6 +99,14 @@ std::vector<bool> float_layers(const Graph& graph) {
                                 [&](int input) { return input != kNetworkInput && floats[input]; });
   }
   return floats;
+}
+
+void check_integer_form(const Graph& graph) {
+  const std::vector<bool> floats = float_layers(graph);
+  for (int index = 0; index < graph.size(); ++index) {
+    const std::string obstacle = integer_obstacle(graph, graph.layers[index], floats[index]);
+    if (!obstacle.empty()) throw Error({{}, 0, index}, obstacle + " has no integer form");
+  }
 }
 
 }  // namespace yolo

@@ -36,4 +36,7 @@ class Origins {
 /// Heads, softmaxes and whatever follows them stay in floats when a graph is quantised.
 std::vector<bool> float_layers(const Graph& graph);
 
+/// Throws, naming the layer, unless all the others have an integer form.
+void check_integer_form(const Graph& graph);
+
 }  // namespace yolo

@@ -9,7 +9,6 @@
 namespace yolo {
 namespace {
 
-constexpr int kMaxLayers = 10'000;
 constexpr int kMaxChannels = 1 << 20;
 constexpr std::uint64_t kMaxValues = 1 << 28;
 constexpr std::uint64_t kMaxWeights = 1 << 29;
@@ -19,9 +18,18 @@ int saturate(std::int64_t length) {
   return static_cast<int>(std::min<std::int64_t>(length, INT_MAX));
 }
 
-int outputs_along(const Slide& slide, int inputs) {
-  const std::int64_t room = std::int64_t{inputs} + slide.before + slide.after - extent(slide);
-  return room < 0 ? 0 : saturate(room / slide.stride + 1);
+Shape slide_over(const Shape& input, const Window& window, int channels) {
+  return {channels, outputs_along(window.y, input.height), outputs_along(window.x, input.width)};
+}
+
+void check_weights(double count) {
+  if (count > kMaxWeights)
+    throw Error(text("has more than the limit of ", kMaxWeights, " weights"));
+}
+
+void check_tree(const ClassTree& tree, std::size_t classes) {
+  if (!tree.empty() && tree.size() != classes)
+    throw Error(text("its tree has ", tree.size(), " lines, but there are ", classes, " classes"));
 }
 
 // One shape rule for each operation.
@@ -41,7 +49,7 @@ struct ShapeRule {
   }
 
   Shape slid(const Window& window, int channels) const {
-    return {channels, outputs_along(window.y, first.height), outputs_along(window.x, first.width)};
+    return slide_over(first, window, channels);
   }
 
   Shape operator()(const Convolution& conv) const {
@@ -50,14 +58,28 @@ struct ShapeRule {
                        " input channels and the ", conv.filters, " filters"));
     }
     const int group_channels = first.channels / conv.groups;
-    const double weights =
-        1.0 * conv.filters * group_channels * conv.window.y.size * conv.window.x.size;
-    if (weights > kMaxWeights)
-      throw Error(text("has more than the limit of ", kMaxWeights, " weights"));
+    check_weights(1.0 * conv.filters * group_channels * conv.window.y.size * conv.window.x.size);
     return slid(conv.window, conv.filters);
   }
 
   Shape operator()(const MaxPool& pool) const { return slid(pool.window, first.channels); }
+
+  Shape operator()(const LocalConvolution& local) const {
+    const Shape shape = slid(local.window, local.filters);
+    check_weights(1.0 * local.filters * shape.height * shape.width * first.channels *
+                  local.window.y.size * local.window.x.size);
+    return shape;
+  }
+
+  Shape operator()(const ChannelMax& pool) const {
+    if (pool.channels > first.channels)
+      throw Error(text("out_channels=", pool.channels, " is too many: ", describe(inputs[0])));
+    return {pool.channels, first.height, first.width};
+  }
+
+  Shape operator()(const WindowAverage& pool) const { return slid(pool.window, first.channels); }
+
+  Shape operator()(const ResponseNorm& /*norm*/) const { return first; }
 
   Shape operator()(const AveragePool& /*pool*/) const { return {first.channels, 1, 1}; }
 
@@ -123,6 +145,8 @@ struct ShapeRule {
   }
 
   Shape operator()(const Softmax& softmax) const {
+    check_tree(softmax.tree, softmax.spatial ? first.channels : first.count());
+    if (softmax.spatial) return first;
     if (first.count() % softmax.groups != 0) {
       throw Error(text("groups=", softmax.groups, " must divide the ", first.count(), " inputs"));
     }
@@ -130,8 +154,18 @@ struct ShapeRule {
   }
 
   Shape operator()(const Identity& /*identity*/) const { return first; }
+  Shape operator()(const Positive& /*positive*/) const { return first; }
 
   Shape operator()(const Head& head) const {
+    check_tree(head.tree, head.classes);
+    if (head.kind == Head::Kind::kGrid) {
+      const std::uint64_t values =
+          (head.classes + 5 * std::uint64_t{head.anchors.size()}) * head.side * head.side;
+      if (values != first.count())
+        throw Error(
+            text("side, num and classes need ", values, " inputs, but ", describe(inputs[0])));
+      return {static_cast<int>(values), 1, 1};
+    }
     const std::uint64_t needed = std::uint64_t{head.anchors.size()} * head.fields();
     if (needed != static_cast<std::uint64_t>(first.channels)) {
       throw Error(text(head.anchors.size(), " anchors with classes=", head.classes,
@@ -142,7 +176,26 @@ struct ShapeRule {
   }
 };
 
+Shape shape_rule(const Graph& graph, const Layer& layer) {
+  Shape shape = std::visit(ShapeRule{graph, layer.inputs}, layer.operation);
+  check_shape(shape);
+  if (layer.blur) check_shape(shape = slide_over(shape, *layer.blur, shape.channels));
+  return shape;
+}
+
 }  // namespace
+
+int outputs_along(const Slide& slide, int inputs) {
+  const std::int64_t room = std::int64_t{inputs} + slide.before + slide.after - extent(slide);
+  return room < 0 ? 0 : saturate(room / slide.stride + 1);
+}
+
+Head::Field Head::field_of(int channel) const {
+  const int field = channel % fields();
+  if (field >= objectness()) return field == objectness() ? Field::kObjectness : Field::kClass;
+  if (field % coordinate_step() != 0) return Field::kUncertainty;
+  return field < 2 * coordinate_step() ? Field::kOffset : Field::kSize;
+}
 
 void check_shape(const Shape& shape) {
   if (shape.channels < 1 || shape.height < 1 || shape.width < 1) {
@@ -156,10 +209,18 @@ void check_shape(const Shape& shape) {
 }
 
 void Graph::add(Layer layer) {
-  if (size() == kMaxLayers) throw Error(text("is past the limit of ", kMaxLayers, " layers"));
-  layer.shape = std::visit(ShapeRule{*this, layer.inputs}, layer.operation);
-  check_shape(layer.shape);
+  layer.shape = shape_rule(*this, layer);
   layers.push_back(std::move(layer));
+}
+
+void Graph::resize(const Shape& shape) {
+  check_shape(input = shape);
+  for (Layer& layer : layers) layer.shape = shape_rule(*this, layer);
+}
+
+Shape Graph::unblurred_shape(int layer) const {
+  const Layer& self = layers[layer];
+  return self.blur ? std::visit(ShapeRule{*this, self.inputs}, self.operation) : self.shape;
 }
 
 const Format& Graph::format_of(int tensor) const {
@@ -178,10 +239,12 @@ const Datapath* Graph::datapath_of(int layer) const {
 }
 
 Graph Graph::without_weights() const {
-  Graph bare{input, letterbox};
+  Graph bare{input, letterbox, {}, std::nullopt, named_outputs};
   for (Layer layer : layers) {
     if (auto* conv = std::get_if<Convolution>(&layer.operation))
-      *conv = {conv->window, conv->filters, conv->groups};
+      *conv = {conv->window, conv->filters, conv->groups, {}, {}, conv->binary, conv->uniform};
+    if (auto* local = std::get_if<LocalConvolution>(&layer.operation))
+      *local = {local->window, local->filters};
     bare.layers.push_back(std::move(layer));
   }
   return bare;
@@ -198,6 +261,7 @@ std::vector<int> Graph::heads() const {
 std::vector<int> Graph::outputs() const {
   std::vector<int> tensors = heads();
   for (int& tensor : tensors) tensor = layers[tensor].inputs.front();
+  if (tensors.empty()) tensors = named_outputs;
   if (tensors.empty()) tensors.push_back(size() - 1);
   return tensors;
 }
@@ -209,8 +273,16 @@ std::size_t Graph::weight_count(int layer) const {
   return channels * conv->filters * conv->window.y.size * conv->window.x.size;
 }
 
+std::size_t Graph::local_weight_count(int layer) const {
+  const auto* local = layers[layer].as<LocalConvolution>();
+  if (local == nullptr) return 0;
+  return layers[layer].shape.count() * shape_of(layers[layer].inputs.front()).channels *
+         local->window.y.size * local->window.x.size;
+}
+
 std::uint64_t Graph::multiply_adds(int layer) const {
-  return std::uint64_t{weight_count(layer)} * layers[layer].shape.pixels();
+  return std::uint64_t{weight_count(layer)} * unblurred_shape(layer).pixels() +
+         local_weight_count(layer);
 }
 
 }  // namespace yolo

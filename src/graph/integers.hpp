@@ -75,6 +75,8 @@ struct IntegerLayer {
   std::optional<Datapath> datapath = std::nullopt;
   /// Stands in for a convolution's `weights`, in half the memory, in a graph that is only planned.
   std::vector<std::int8_t> byte_weights = {};
+  /// For a PReLU with a datapath: by channel, what stands in for its slope's multiplier.
+  std::vector<std::int32_t> slopes = {};
 
   template <class Action>
   auto with_weights(const Action& action) const {

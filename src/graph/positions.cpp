@@ -109,6 +109,7 @@ void check_datapath(const Graph& graph, int layer) {
   const FixedType output = numbers.format.type();
   SumBound bound = sum_bound(graph, layer);
   bound.largest += largest_in(output);
+  if (!numbers.slopes.empty()) bound.largest *= std::ldexp(1.0, 15 - path.slope.shift);
   bound.finest = std::max({bound.finest + path.slope.shift, output.position + path.slope.shift,
                            numbers.table ? path.table_position : bound.finest});
   if (bound.bits() > kExactBits) {

@@ -90,7 +90,7 @@ YOLO_INLINE void put_tile(const Writer& writer, const Sums (&sums)[Height][Width
         rectangle<Width / 2>(origin, pitch), [&](int at) YOLO_LAMBDA {
           const int y = at / (Width / 2) * 2;
           const int x = at % (Width / 2) * 2;
-          return max(max(sums[y][x], sums[y][x + 1]), max(sums[y + 1][x], sums[y + 1][x + 1]));
+          return writer.pool(sums[y][x], sums[y][x + 1], sums[y + 1][x], sums[y + 1][x + 1]);
         });
   }
   constexpr int kRows = kBatch / Width;
@@ -112,7 +112,7 @@ YOLO_INLINE void put_corner(const Writer& writer, const Tile& sums, int height, 
       if (pool) {
         const int last_y = min(y + 1, height - 1);
         const int last_x = min(x + 1, width - 1);
-        sum = max(max(sum, sums[y][last_x]), max(sums[last_y][x], sums[last_y][last_x]));
+        sum = writer.pool(sum, sums[y][last_x], sums[last_y][x], sums[last_y][last_x]);
       }
       put_one(writer, pixel, sum);
     }

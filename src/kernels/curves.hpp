@@ -27,6 +27,7 @@ class Ramp {
  public:
   YOLO_INLINE explicit Ramp(const Curve& curve)
       : slope_(splat(curve.slope)), ceiling_(splat(curve.ceiling)) {}
+  YOLO_INLINE Ramp(const Epilogue& epilogue, int /*channel*/) : Ramp(epilogue.curve) {}
 
   YOLO_INLINE Floats operator()(Floats x) const { return min(max(x, x * slope_), ceiling_); }
 
@@ -35,10 +36,31 @@ class Ramp {
   Floats ceiling_;
 };
 
+class Prelu {
+ public:
+  YOLO_INLINE Prelu(const Epilogue& epilogue, int channel)
+      : slope_(
+            load(as<float>(epilogue.constants + epilogue.slopes) + channel, first_lanes(kLanes))) {}
+
+  YOLO_INLINE Floats operator()(Floats x) const {
+    return multiply_add(min(x, Floats{}), slope_, max(x, Floats{}));
+  }
+
+  /// A sum that gives the larger of the outputs of these two. Under a negative slope the lowest may
+  /// win, and then its mirror image stands for it.
+  YOLO_INLINE Floats stronger(Floats highest, Floats lowest, Floats bias) const {
+    const Floats mirror{slope_.raw < 0 ? slope_.raw : splat(1).raw};
+    return max(highest, multiply_add(lowest, mirror, (mirror - splat(1)) * bias));
+  }
+
+ private:
+  Floats slope_;
+};
+
 /// Logistic, swish and mish: one exponential and one division each.
 class Smooth {
  public:
-  YOLO_INLINE explicit Smooth(const Curve& curve) : kind_(curve.kind) {}
+  YOLO_INLINE Smooth(const Epilogue& epilogue, int /*channel*/) : kind_(epilogue.curve.kind) {}
 
   YOLO_INLINE Floats operator()(Floats x) const {
     const Floats power = exp(x);

@@ -106,7 +106,7 @@ class Direct {
       if (job.epilogue.pool) {
         put_run(writer, group.begin, group.end - group.begin, [&](int pixel) YOLO_LAMBDA {
           const Sums* at = first + 4 * vectors * pixel;
-          return max(max(at[0], at[vectors]), max(at[2 * vectors], at[3 * vectors]));
+          return writer.pool(at[0], at[vectors], at[2 * vectors], at[3 * vectors]);
         });
       } else {
         put_run(writer, group.begin, group.end - group.begin,

@@ -39,7 +39,9 @@ struct Add {
             return dot_pairs(Ints{}, bits_as<Shorts>((a & splat_ints(0xFFFF)) + (b << 16)),
                              weights[vector]);
           } else {
-            return a + b;
+            if (weights == nullptr) return a + b;
+            const auto* pair = weights + std::ptrdiff_t{2} * vector;
+            return multiply_add(a, bits_as<Floats>(pair[0]), b * bits_as<Floats>(pair[1]));
           }
         });
   }

@@ -2,6 +2,8 @@
 // becomes an output.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/curves.hpp"
 
 namespace yolo::YOLO_ISA {
@@ -12,13 +14,23 @@ class FloatWriter {
  public:
   YOLO_INLINE FloatWriter(const Epilogue& epilogue, const Task& task, int channel)
       : bias_(load(as<float>(epilogue.constants) + channel, first_lanes(kLanes))),
-        activate_(epilogue.curve),
+        activate_(epilogue, channel),
         second_curve_(epilogue.second_curve),
         mask_(first_lanes(task.output.channels - channel)),
         output_(task.output.data + channel * kWordBytes),
         output_pitch_(task.output.pitch),
         residual_(epilogue.residual ? task.other.data + channel * kWordBytes : nullptr),
         residual_pitch_(task.other.pitch) {}
+
+  /// The sum that stands for four that are pooled.
+  YOLO_INLINE Floats pool(Floats a, Floats b, Floats c, Floats d) const {
+    const Floats highest = max(max(a, b), max(c, d));
+    if constexpr (std::is_same_v<Activate, Prelu>) {
+      return activate_.stronger(highest, min(min(a, b), min(c, d)), bias_);
+    } else {
+      return highest;
+    }
+  }
 
   /// Writes `sums(at)` to `pixel(at)`, for each `at` below Count.
   template <int Count, class Place, class Read>
@@ -63,6 +75,7 @@ struct FloatMath {
   struct Writers {
     using Quick = FloatWriter<Ramp>;
     using General = FloatWriter<Smooth>;
+    using Sloped = FloatWriter<Prelu>;
     static bool quick_suits(const Epilogue& epilogue) {
       return epilogue.curve.kind == Curve::Kind::kRamp;
     }

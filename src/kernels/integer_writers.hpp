@@ -10,6 +10,10 @@ YOLO_INLINE Ints clamp(Ints x, Ints lowest, Ints highest) { return min(max(x, lo
 
 template <class Value>
 class IntegerWriter {
+ public:
+  /// The sum that stands for four that are pooled.
+  YOLO_INLINE static Ints pool(Ints a, Ints b, Ints c, Ints d) { return max(max(a, b), max(c, d)); }
+
  protected:
   YOLO_INLINE IntegerWriter(const Epilogue& epilogue, const Task& task, int channel)
       : constants_(as<ChannelConstants<Ints>>(epilogue.constants)[channel / kLanes]),
@@ -42,7 +46,7 @@ class IntegerWriter {
 /// For an epilogue whose products fit in 32 bits, and need no clamp afterwards. Doubled multipliers
 /// leave each result in the top byte.
 template <class Value>
-class NarrowWriter : IntegerWriter<Value> {
+class NarrowWriter : public IntegerWriter<Value> {
  public:
   YOLO_INLINE NarrowWriter(const Epilogue& epilogue, const Task& task, int channel)
       : IntegerWriter<Value>(epilogue, task, channel),
@@ -67,7 +71,7 @@ class NarrowWriter : IntegerWriter<Value> {
 };
 
 template <class Value>
-class WideWriter : IntegerWriter<Value> {
+class WideWriter : public IntegerWriter<Value> {
  public:
   YOLO_INLINE WideWriter(const Epilogue& epilogue, const Task& task, int channel)
       : IntegerWriter<Value>(epilogue, task, channel), rescaling_(epilogue.rescaling) {}

@@ -1,6 +1,8 @@
 // The table of kernels for one type of number.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/depthwise.hpp"
 #include "kernels/direct.hpp"
 #include "kernels/elementwise.hpp"
@@ -15,6 +17,10 @@ namespace yolo::YOLO_ISA {
 template <template <class, class> class Algorithm, class Math, class Job>
 void with_writer(const Job& job, const Task& task) {
   using Writers = typename Math::Writers;
+  if constexpr (!Math::kIsInteger && std::is_same_v<Job, ConvolutionJob>) {
+    if (job.epilogue.curve.kind == Curve::Kind::kPrelu)
+      return Algorithm<Math, typename Writers::Sloped>::run(job, task);
+  }
   if (Writers::quick_suits(job.epilogue)) {
     Algorithm<Math, typename Writers::Quick>::run(job, task);
   } else {
@@ -49,7 +55,11 @@ constexpr KernelSet make_kernel_set() {
   set.average_pool = with_writer<AveragePool, Math>;
   set.add = with_writer<Add, Math>;
   set.multiply = with_writer<Multiply, Math>;
-  if constexpr (Math::kIsInteger) set.quantize = quantize<typename Math::Value>;
+  if constexpr (Math::kIsInteger) {
+    set.quantize = quantize<typename Math::Value>;
+  } else {
+    set.window_average = window_average<Math>;
+  }
   return set;
 }
 

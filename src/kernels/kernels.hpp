@@ -43,7 +43,7 @@ struct Task {
 
 /// An activation that has vector code.
 struct Curve {
-  enum class Kind { kRamp, kLogistic, kSwish, kMish };
+  enum class Kind { kRamp, kLogistic, kSwish, kMish, kPrelu };
   Kind kind;
   float slope;  ///< A ramp is min(max(x, slope * x), ceiling).
   float ceiling;
@@ -85,8 +85,9 @@ struct Epilogue {
 
   // For floats.
   Curve curve;
-  bool residual;       ///< The task's `other` is added...
-  Curve second_curve;  ///< ...and this ramp applied.
+  std::ptrdiff_t slopes;  ///< Bytes from a channel's bias to its PReLU's slope.
+  bool residual;          ///< The task's `other` is added...
+  Curve second_curve;     ///< ...and this ramp applied.
 
   // For integers.
   Rescaling rescaling;
@@ -143,6 +144,7 @@ struct ElementwiseJob {
   Epilogue epilogue;
   int step;  ///< It reads every step-th row and column of its second operand.
   /// For integers, a pair of int16 for each channel: a sum's weights, or a product's zero points.
+  /// For a float sum, perhaps a pair of vectors of weights for each vector of channels.
   const std::byte* operands;
 };
 
@@ -187,6 +189,7 @@ struct KernelSet {
   /// hold values.
   void (*transform_filters)(const std::byte* taps, std::byte* positions, int vectors);
   Kernel<Window> max_pool;
+  Kernel<Window> window_average;  ///< Only for floats.
   Kernel<ElementwiseJob> average_pool;
   Kernel<ElementwiseJob> add;
   Kernel<ElementwiseJob> multiply;

@@ -55,6 +55,28 @@ void max_pool(const Window& window, const Task& task) {
   }
 }
 
+template <class Math>
+void window_average(const Window& window, const Task& task) {
+  const View input = task.input;
+  for (int y = task.blocks.begin; y < task.blocks.end; ++y) {
+    const Range rows = window_inside(window.y, y, input.height);
+    for (int x = 0; x < task.output.width; ++x) {
+      const Range columns = window_inside(window.x, x, input.width);
+      const int cells = (rows.end - rows.begin) * (columns.end - columns.begin);
+      for (int channel = 0; channel < input.channels; channel += kLanes) {
+        const Mask mask = first_lanes(input.channels - channel);
+        typename Math::Sums sum = {};
+        for (int row = rows.begin; row < rows.end; ++row) {
+          for (int column = columns.begin; column < columns.end; ++column)
+            sum = sum + load(as<float>(pixel_at(input, row, column)) + channel, mask);
+        }
+        store(as<float>(pixel_at(task.output, y, x)) + channel,
+              sum / splat(static_cast<float>(cells)), mask);
+      }
+    }
+  }
+}
+
 /// For integers, the epilogue divides.
 template <class Math, class Writer>
 struct AveragePool {

@@ -54,17 +54,17 @@ class LayerEncoder {
         scheme_(scheme),
         result_{format_for(ranges, scheme)},
         steps_(scales_of(result_.format)) {
-    if (const auto ramp = ramp_of(layer_.activation)) {
-      slope_ = ramp->slope;
-      result_.ceilings = ceilings_for(layer_.activation, result_.format);
-      for (std::size_t at = 0; slope_ > 0 && at < ranges.size(); ++at) {
-        reach_ = std::max(reach_, -2 * ranges[at].low / slope_ / result_.format.scales[at]);
-      }
+    if (const auto ramp = ramp_of(layer_.activation)) slope_ = ramp->slope;
+    if (needs_table(layer_.activation)) return;
+    result_.ceilings = ceilings_for(layer_.activation, result_.format);
+    for (std::size_t at = 0; at < ranges.size(); ++at) {
+      if (slope_of(at) > 0)
+        reach_ = std::max(reach_, -2 * ranges[at].low / slope_of(at) / result_.format.scales[at]);
     }
   }
 
   IntegerLayer encode(const Calibration& calibration, ThreadPool& pool) {
-    if (!ramp_of(layer_.activation)) {
+    if (needs_table(layer_.activation)) {
       auto [table, argument_step] =
           tabulate(layer_.activation, calibration.tensors.at(index_).extremes(), steps_);
       result_.table = std::move(table);
@@ -90,12 +90,16 @@ class LayerEncoder {
     return scales_of(graph_.format_of(layer_.inputs[input]));
   }
 
+  double slope_of(std::size_t channel) const {
+    return layer_.slopes.empty() ? slope_ : layer_.slopes[channel];
+  }
+
   void set_multipliers(const ArrayXd& multipliers, int shift) {
     Rescale& rescale = result_.rescale.emplace();
     rescale.shift = shift;
     for (Eigen::Index channel = 0; channel < multipliers.size(); ++channel) {
       rescale.multipliers.push_back(nearest(multipliers[channel]));
-      rescale.negative_multipliers.push_back(nearest(multipliers[channel] * slope_));
+      rescale.negative_multipliers.push_back(nearest(multipliers[channel] * slope_of(channel)));
     }
   }
 
@@ -120,9 +124,12 @@ class LayerEncoder {
           factors.max(weights.abs().rowwise().sum().cast<double>() * run / safe_sizes / steps_);
       factors = factors.max(reach_ / 0x1p31).unaryExpr(&power_of_two_above);
     }
-    const int shift = shift_for(factors, scheme_.bits > 8 ? Rescale::kMaxShift : kNarrowShift);
+    double steepest = 1;
+    for (const double slope : layer_.slopes) steepest = std::max(steepest, std::abs(slope));
+    const int shift =
+        shift_for(factors * steepest, scheme_.bits > 8 ? Rescale::kMaxShift : kNarrowShift);
     ArrayXd multipliers = (factors * std::ldexp(1.0, shift)).ceil().max(kSmallestMultiplier);
-    if (!scheme_.powers_of_two && slope_ > 0)
+    if (!scheme_.powers_of_two && slope_ > 0 && layer_.slopes.empty())
       multipliers = ((multipliers * slope_).ceil() / slope_).round();
     set_multipliers(multipliers, shift);
     return multipliers * std::ldexp(1.0, -shift) * steps_;
@@ -164,25 +171,6 @@ class LayerEncoder {
 };
 
 }  // namespace
-
-void check_quantizable(const Graph& graph) {
-  const std::vector<bool> floats = float_layers(graph);
-  for (int index = 0; index < graph.size(); ++index) {
-    const Layer& layer = graph.layers[index];
-    const auto refuse = [&](const std::string& what) {
-      throw Error({{}, 0, index}, what + " has no integer form");
-    };
-    const auto* upsample = layer.as<Upsample>();
-    const auto* shortcut = layer.as<Shortcut>();
-    if (floats[index] && layer.as<Convolution>() != nullptr)
-      refuse("a layer with weights after a head or a softmax");
-    if (upsample != nullptr && upsample->scale < 0) refuse("an upsample with a negative scale");
-    if (shortcut != nullptr && shortcut->alpha != 1 &&
-        graph.shape_of(layer.inputs[1]).width < layer.shape.width) {
-      refuse("a shortcut with alpha from a smaller layer");
-    }
-  }
-}
 
 Graph encode(const Graph& graph, const Calibration& calibration, const Scheme& scheme,
              ThreadPool& pool, const std::function<void(int)>& done) {

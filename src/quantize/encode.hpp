@@ -8,9 +8,6 @@
 
 namespace yolo {
 
-/// Throws, naming the layer, if the graph has one that integers cannot express.
-void check_quantizable(const Graph& graph);
-
 /// The integer graph, without the float weights. Calls `done(layer)` after each layer.
 Graph encode(const Graph& graph, const Calibration& calibration, const Scheme& scheme,
              ThreadPool& pool, const std::function<void(int)>& done = {});

@@ -16,6 +16,7 @@ namespace {
 using Eigen::ArrayXd;
 
 constexpr int kMostDpuShift = 16;
+constexpr int kPreluShift = 10;
 constexpr int kDpuAlignmentBits = 7;
 // An accumulator's integer bits beyond its output's, for what leaky shrinks and later terms cancel.
 constexpr int kGuardBits = 4;
@@ -133,11 +134,25 @@ class FixedEncoder {
     set_constants(WeightMatrix::Constant(1, 1, factor), numbers);
   }
 
+  void encode_prelu(int index, IntegerLayer& numbers) const {
+    const LayerDesign& design = design_.layers[index];
+    if (design.bias_place == BiasPlace::kOutput || design.leaky.place == Slope::Place::kOutput)
+      throw Error({{}, 0, index}, "a PReLU has no form in a design that converts its sums first");
+    const std::vector<float>& slopes = graph_.layers[index].slopes;
+    const auto all = Eigen::ArrayXf::Map(slopes.data(), static_cast<Eigen::Index>(slopes.size()));
+    const int shift = std::min(non_overflow_position(extremes_of(all), 16), kPreluShift);
+    if (shift < 0) throw Error({{}, 0, index}, "a PReLU's slopes do not fit in 16 bits");
+    numbers.datapath->slope = {0, shift, design.leaky.rounding, design.leaky.place};
+    for (const float slope : slopes) numbers.slopes.push_back(nearest(std::ldexp(slope, shift)));
+  }
+
   void encode_activation(int index, IntegerLayer& numbers) const {
     const Activation activation = graph_.layers[index].activation;
     Datapath& path = *numbers.datapath;
     const std::optional<RampShape> ramp = ramp_of(activation);
-    if (ramp && ramp->slope != 1) {
+    if (activation == Activation::kPrelu) {
+      encode_prelu(index, numbers);
+    } else if (ramp && ramp->slope != 1) {
       path.slope = design_.layers[index].leaky;
       if (activation != Activation::kLeaky)
         path.slope.multiplier = nearest(std::ldexp(ramp->slope, path.slope.shift));

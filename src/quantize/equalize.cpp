@@ -55,13 +55,15 @@ Ties ties_of(const Graph& graph, const Design& design) {
   Ties ties(graph);
   const std::vector<bool> floats = float_layers(graph);
   ties.lock(graph.size() - 1);
+  for (const int output : graph.named_outputs) ties.lock(output);
   for (int index = 0; index < graph.size(); ++index) {
     const Layer& layer = graph.layers[index];
     const LayerDesign& types = design.layers[index];
     const std::optional<RampShape> ramp = ramp_of(layer.activation);
     const bool convolves = layer.as<Convolution>() != nullptr;
     const bool pinned = convolves && (types.weights.position || types.biases.position);
-    if (!ramp || std::isfinite(ramp->ceiling) || pinned || types.activations.position)
+    if (needs_table(layer.activation) || (ramp && std::isfinite(ramp->ceiling)) || pinned ||
+        types.activations.position)
       ties.lock(index);
     for (const int input : layer.inputs) {
       if (floats[index] || mixes_channels(layer) || pinned) ties.lock(input);

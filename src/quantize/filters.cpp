@@ -91,6 +91,10 @@ WeightMatrix shortcut_weights(const Graph& graph, int layer) {
     weights.col(input).head(shared) = input == 0 ? 1 : shortcut.beta;
     if (input == 1) weights.col(0).head(shared) = shortcut.alpha;
   }
+  for (Eigen::Index input = 0; input < weights.cols(); ++input) {
+    for (int channel = 0; channel < self.shape.channels; ++channel)
+      weights(channel, input) *= shortcut.weight(input, channel, self.shape.channels);
+  }
   return weights;
 }
 

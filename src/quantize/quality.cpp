@@ -23,9 +23,12 @@ struct Tally {
 // Beyond their range, a head's logits all stand for nothing or for certainty.
 Interval telling_range(const Graph& graph, int tensor, int channel) {
   const Head* head = tensor + 1 < graph.size() ? graph.layers[tensor + 1].as<Head>() : nullptr;
-  const int field = head != nullptr ? channel % head->fields() : 0;
-  const bool is_logit = field == Head::kObjectness || (field > Head::kObjectness && !head->softmax);
-  return is_logit && !head->new_coords ? kLogits : Interval{-kInfinity, kInfinity};
+  const Interval all{-kInfinity, kInfinity};
+  if (head == nullptr || head->new_coords || head->kind == Head::Kind::kGrid) return all;
+  const Head::Field field = head->field_of(channel);
+  return field == Head::Field::kObjectness || (field == Head::Field::kClass && !head->softmax)
+             ? kLogits
+             : all;
 }
 
 void compare(const Graph& graph, int tensor, const Tensor& expected, const Tensor& actual,

@@ -86,18 +86,19 @@ class RangeChooser {
   }
 
   void pin_head(const Head& head, int tensor) {
+    if (head.kind == Head::Kind::kGrid) return tie_layers(tensor);
     std::vector<Channel> sizes;
     std::vector<Channel> softmax_classes;
     int place = 0;
     for (const Channel& channel : origins_.of(tensor)) {
-      const int field = place++ % head.fields();
+      const Head::Field field = head.field_of(place++);
       if (head.new_coords) {
         pin({channel}, hull(kFractions, extremes(channel)));
-      } else if (field < 2) {
+      } else if (field == Head::Field::kOffset || field == Head::Field::kUncertainty) {
         pin({channel}, kOffsetLogits);
-      } else if (field < Head::kObjectness) {
+      } else if (field == Head::Field::kSize) {
         sizes.push_back(channel);
-      } else if (head.softmax && field >= Head::kFirstClass) {
+      } else if (head.softmax && field == Head::Field::kClass) {
         softmax_classes.push_back(channel);
       } else {
         pin({channel}, kLogits);

@@ -57,14 +57,47 @@ double activate_exactly(Activation activation, double x) {
       return std::clamp(x, -4.0, 4.0) / 8 + 0.5 + 0.01 * (x - std::clamp(x, -4.0, 4.0));
     case Activation::kStair:
       return std::floor(x / 2) + (std::fmod(std::floor(x), 2) != 0 ? x - std::floor(x) : 0);
+    case Activation::kPrelu:
+    case Activation::kShareOfRelu:
+    case Activation::kShareOfExp:
+    case Activation::kShareOfShiftedExp:
+      break;
   }
   return x;
+}
+
+// Each channel's share of a total, to which Darknet adds a little.
+void share_out(Activation activation, float* values, int count, std::size_t step) {
+  double largest = values[0];
+  for (int i = 1; i < count; ++i) largest = std::max<double>(largest, values[i * step]);
+  constexpr double kLargestPower = 600;  // Keeps the total finite.
+  const double shift = activation == Activation::kShareOfShiftedExp
+                           ? largest
+                           : std::max(largest - kLargestPower, 0.0);
+  const auto part = [&](double x) {
+    return activation == Activation::kShareOfRelu ? std::max(x, 0.0) : portable::exp(x - shift);
+  };
+  double total = 1e-4;
+  for (int i = 0; i < count; ++i) total += part(values[i * step]);
+  for (int i = 0; i < count; ++i)
+    values[i * step] = static_cast<float>(part(values[i * step]) / total);
 }
 
 }  // namespace
 
 float activate(Activation activation, float x) {
   return static_cast<float>(activate_exactly(activation, x));
+}
+
+void activate_pixel(const Layer& layer, float* values, std::size_t step) {
+  const int channels = layer.shape.channels;
+  if (spans_channels(layer.activation)) return share_out(layer.activation, values, channels, step);
+  for (int channel = 0; channel < channels; ++channel) {
+    float& x = values[channel * step];
+    x = layer.activation != Activation::kPrelu ? activate(layer.activation, x)
+        : x > 0                                ? x
+                                               : layer.slopes[channel] * x;
+  }
 }
 
 void softmax(const float* input, float* output, int count, std::size_t step, float temperature) {
@@ -76,6 +109,21 @@ void softmax(const float* input, float* output, int count, std::size_t step, flo
     sum += output[i * step];
   }
   for (int i = 0; i < count; ++i) output[i * step] = static_cast<float>(output[i * step] / sum);
+}
+
+void softmax(const ClassTree& tree, const float* input, float* output, int count, std::size_t step,
+             float temperature) {
+  for (int first = 0, end = 1; end <= count; ++end) {
+    if (end < count && (tree.empty() || tree[end] == tree[first])) continue;
+    softmax(input + first * step, output + first * step, end - first, step, temperature);
+    first = end;
+  }
+}
+
+void multiply_down(const ClassTree& tree, float* probabilities) {
+  for (std::size_t id = 0; id < tree.size(); ++id) {
+    if (tree[id] >= 0) probabilities[id] *= probabilities[tree[id]];
+  }
 }
 
 float head_probability(const Head& head, float raw) {

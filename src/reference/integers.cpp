@@ -56,8 +56,7 @@ struct IntegerOperations : Operations<int64_t> {
         for (const int end = std::min(at + part_length, length); at < end; ++at) {
           const int from_y = tap_position(window.y, y, at % taps / window.x.size);
           const int from_x = tap_position(window.x, x, at % window.x.size);
-          const int64_t value =
-              first.contains(from_y, from_x) ? first(first_channel + at / taps, from_y, from_x) : 0;
+          const int64_t value = first.padded(first_channel + at / taps, from_y, from_x);
           part = (part + Fixed{value * weights[at], position}).as(path.partial);
         }
         sum = (sum + part.as(path.term)).as(path.accumulator);
@@ -85,7 +84,12 @@ struct IntegerOperations : Operations<int64_t> {
 
   void operator()(const Upsample& upsample) const { resample(upsample, factor()); }
 
-  [[noreturn]] static void refuse() { throw Error("heads and softmaxes have no integer form"); }
+  [[noreturn]] void refuse() const {
+    throw Error({{}, 0, index}, "[" + layer.type + "] has no integer form");
+  }
+  void operator()(const LocalConvolution& /*local*/) const { refuse(); }
+  void operator()(const WindowAverage& /*pool*/) const { refuse(); }
+  void operator()(const ResponseNorm& /*norm*/) const { refuse(); }
   void operator()(const Softmax& /*softmax*/) const { refuse(); }
   void operator()(const Head& /*head*/) const { refuse(); }
 };
@@ -157,7 +161,8 @@ int64_t Finisher::through_datapath(int channel, int64_t sum) const {
   if (layer_.table) return value.rounded(path.table_position, Rounding::kTiesUp).value;
 
   if (slope.place == Slope::Place::kOutput) value = value.as(output_);
-  const Fixed sloped{value.value * (value.value < 0 ? slope.multiplier : 1 << slope.shift),
+  const int32_t multiplier = layer_.slopes.empty() ? slope.multiplier : layer_.slopes[channel];
+  const Fixed sloped{value.value * (value.value < 0 ? multiplier : 1 << slope.shift),
                      value.position + slope.shift};
   value =
       slope.place == Slope::Place::kExact ? sloped : sloped.rounded(value.position, slope.rounding);

@@ -43,9 +43,8 @@ struct Operations {
             [&](int channel, int tap, int x) {
               const int from_y = tap_position(window.y, y, tap / window.x.size);
               const int from_x = tap_position(window.x, x, tap % window.x.size);
-              return first.contains(from_y, from_x)
-                         ? first(group * channels + channel, from_y, from_x)
-                         : 0;
+              const Number value = first.padded(group * channels + channel, from_y, from_x);
+              return !conv.binary ? value : value > 0 ? 1 : -1;
             });
         sums.noalias() = weights.middleRows(first_filter, filters) * windows;
         for (int filter = first_filter; filter < first_filter + filters; ++filter) {
@@ -95,15 +94,18 @@ struct Operations {
   void operator()(const MaxPool& pool) const {
     output.fill([&](int channel, int y, int x) {
       Number largest = std::numeric_limits<Number>::lowest();
-      for (int tap_y = 0; tap_y < pool.window.y.size; ++tap_y) {
-        for (int tap_x = 0; tap_x < pool.window.x.size; ++tap_x) {
-          const int from_y = tap_position(pool.window.y, y, tap_y);
-          const int from_x = tap_position(pool.window.x, x, tap_x);
-          if (first.contains(from_y, from_x)) {
-            largest = std::max(largest, first(channel, from_y, from_x));
-          }
-        }
-      }
+      first.for_window(pool.window, channel, y, x, [&](int /*tap_y*/, int /*tap_x*/, Number value) {
+        largest = std::max(largest, value);
+      });
+      return largest;
+    });
+  }
+
+  void operator()(const ChannelMax& pool) const {
+    output.fill([&](int channel, int y, int x) {
+      Number largest = first(channel, y, x);
+      for (int from = channel; from < first.shape.channels; from += pool.channels)
+        largest = std::max(largest, first(from, y, x));
       return largest;
     });
   }
@@ -146,6 +148,10 @@ struct Operations {
       return from(channel % from.shape.channels, y * stride + block / stride,
                   x * stride + block % stride);
     });
+  }
+
+  void operator()(const Positive& /*positive*/) const {
+    output.fill([&](int channel, int y, int x) { return Number(first(channel, y, x) > 0); });
   }
 
   void operator()(const Identity& /*identity*/) const {

@@ -82,7 +82,10 @@ bool can_compute(const ConvolutionSpec& spec, Algorithm algorithm) {
 }  // namespace
 
 bool is_single_pixel(const Window& window) {
-  return window.y.size == 1 && window.x.size == 1 && window.y.before == 0 && window.x.before == 0;
+  const auto is_plain = [](const Slide& slide) {
+    return slide.size == 1 && slide.before == 0 && slide.after == 0;
+  };
+  return is_plain(window.y) && is_plain(window.x);
 }
 
 bool is_depthwise(const Convolution& conv, const Shape& input) {

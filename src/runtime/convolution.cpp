@@ -22,7 +22,8 @@ constexpr int kLeastStrips = 8;  // For threads to share.
 // Its memory holds the epilogue's constants, any wide biases, and then the weights.
 class ConvolutionOperator : public Operator {
  public:
-  ConvolutionOperator(ConvolutionSpec spec, Algorithm algorithm, std::optional<Curve> residual)
+  ConvolutionOperator(ConvolutionSpec spec, Algorithm algorithm, std::optional<Curve> residual,
+                      const ConvolutionOperator* packed = nullptr)
       : spec_(std::move(spec)),
         algorithm_(algorithm),
         residual_(residual),
@@ -65,21 +66,25 @@ class ConvolutionOperator : public Operator {
         name_ = "depthwise";
         break;
       case Algorithm::kWinograd:
-        plan_winograd();
+        plan_winograd(packed);
         break;
     }
+    if (packed == nullptr) return;
+    weight_bytes_ = 0;
+    use_weights(packed->job_.epilogue, packed->job_.wide_bias, packed->job_.weights);
+  }
+
+  std::unique_ptr<Operator> reshaped(ConvolutionSpec spec, std::optional<Curve> residual) const {
+    spec.low_memory = spec_.low_memory;
+    return std::make_unique<ConvolutionOperator>(std::move(spec), algorithm_, residual, this);
   }
 
   void pack(std::byte* memory, ThreadPool& pool) override {
     std::byte* const wide_bias = memory + epilogue_.group_bytes() * size_.groups;
     std::byte* const weights = wide_bias + wide_bias_bytes() * size_.groups;
-    job_.epilogue = spec_.integers == nullptr ? epilogue_.pack(spec_.conv.bias.data(), memory)
-                                              : pack_integer_bias(memory, wide_bias);
-    job_.epilogue.pool = spec_.pool;
-    job_.epilogue.residual = residual_.has_value();
-    job_.epilogue.second_curve = residual_.value_or(Curve{});
-    job_.wide_bias = wide_ ? wide_bias : nullptr;
-    job_.weights = weights;
+    use_weights(spec_.integers == nullptr ? epilogue_.pack(spec_.conv.bias.data(), memory)
+                                          : pack_integer_bias(memory, wide_bias),
+                wide_bias, weights);
 
     std::vector<std::vector<std::byte>> scratch(pool.size());
     pool.run(size_.groups * work_.strips, [&](int strip, int thread) {
@@ -119,6 +124,15 @@ class ConvolutionOperator : public Operator {
   int side() const { return spec_.pool ? 2 : 1; }
   std::ptrdiff_t vector_bytes() const { return kWordBytes * kernels_.lanes; }
   std::ptrdiff_t wide_bias_bytes() const { return wide_ ? vector_bytes() * size_.vectors : 0; }
+
+  void use_weights(const Epilogue& epilogue, const std::byte* wide_bias, const std::byte* weights) {
+    job_.epilogue = epilogue;
+    job_.epilogue.pool = spec_.pool;
+    job_.epilogue.residual = residual_.has_value();
+    job_.epilogue.second_curve = residual_.value_or(Curve{});
+    job_.wide_bias = wide_ ? wide_bias : nullptr;
+    job_.weights = weights;
+  }
 
   // The packed weights of one vector of filters.
   std::ptrdiff_t filter_bytes() const {
@@ -179,7 +193,7 @@ class ConvolutionOperator : public Operator {
     job_.pass_count = static_cast<int>(passes_.size());
   }
 
-  void plan_winograd() {
+  void plan_winograd(const ConvolutionOperator* packed) {
     name_ = "winograd";
     const std::ptrdiff_t operands = odd_lines(round_up(job_.words, kernels_.lanes) * kWordBytes);
     const std::ptrdiff_t sums = vector_bytes() * job_.panel_vectors;
@@ -194,12 +208,14 @@ class ConvolutionOperator : public Operator {
     const std::ptrdiff_t places = std::ptrdiff_t{kTilePositions} * work_.max_task_blocks;
     const std::ptrdiff_t cache = kernels_.costs.cache_bytes;
     int panels = 1;
-    if (cache > 0 && places * operands > cache && !job_.untransformed) {
+    if (packed != nullptr) {
+      panels = packed->job_.strip_vectors / job_.panel_vectors;
+    } else if (cache > 0 && places * operands > cache && !job_.untransformed) {
       panels = std::clamp(static_cast<int>(cache / (places * sums)), 1,
                           std::max(work_.strips / kLeastStrips, 1));
-      job_.strip_vectors *= panels;
-      work_.strips = divide_up(size_.vectors, job_.strip_vectors);
     }
+    job_.strip_vectors *= panels;
+    work_.strips = divide_up(size_.vectors, job_.strip_vectors);
     job_.planes = {operands, odd_lines(operands * work_.max_task_blocks),
                    odd_lines(sums * panels * work_.max_task_blocks)};
     work_.scratch_bytes = kTilePositions * (job_.planes.operand_plane + job_.planes.sum_plane +
@@ -283,6 +299,11 @@ class ConvolutionOperator : public Operator {
 std::unique_ptr<Operator> make_convolution(ConvolutionSpec spec, Algorithm algorithm,
                                            std::optional<Curve> residual) {
   return std::make_unique<ConvolutionOperator>(std::move(spec), algorithm, residual);
+}
+
+std::unique_ptr<Operator> make_convolution(ConvolutionSpec spec, const Operator& packed,
+                                           std::optional<Curve> residual) {
+  return dynamic_cast<const ConvolutionOperator&>(packed).reshaped(std::move(spec), residual);
 }
 
 }  // namespace yolo

@@ -13,4 +13,8 @@ namespace yolo {
 std::unique_ptr<Operator> make_convolution(ConvolutionSpec spec, Algorithm algorithm,
                                            std::optional<Curve> residual);
 
+/// The same for another size of a convolution that is packed, whose weights it reads.
+std::unique_ptr<Operator> make_convolution(ConvolutionSpec spec, const Operator& packed,
+                                           std::optional<Curve> residual);
+
 }  // namespace yolo

@@ -41,13 +41,27 @@ class ElementwiseOperator : public Operator {
     return plan.largest_sum + std::abs(plan.bias) <= INT32_MAX;
   }
 
+  /// For a float sum whose second operand has `shared` channels.
+  void weigh(const Shortcut& sum, int channels, int shared, int lanes) {
+    factors_.resize(std::size_t{2} * round_up(channels, lanes));
+    for (int channel = 0; channel < channels; ++channel) {
+      float* pair = &factors_[2 * channel - channel % lanes];
+      pair[0] = (channel < shared ? sum.alpha : 1) * sum.weight(0, channel, channels);
+      pair[lanes] = sum.beta * sum.weight(1, channel, channels);
+    }
+    weight_bytes_ = epilogue_.group_bytes() + factors_.size() * sizeof(float);
+  }
+
   void pack(std::byte* memory, ThreadPool& /*pool*/) override {
+    std::byte* operands = memory + epilogue_.group_bytes();
     if (bias_.empty()) {
       job_.epilogue = epilogue_.pack(static_cast<const float*>(nullptr), memory);
+      if (factors_.empty()) return;
+      std::memcpy(operands, factors_.data(), factors_.size() * sizeof(float));
+      job_.operands = operands;
       return;
     }
     job_.epilogue = epilogue_.pack(bias_.data(), memory);
-    std::byte* operands = memory + epilogue_.group_bytes();
     std::memcpy(operands, operands_.data(), operands_.size() * sizeof(Pair));
     job_.operands = operands;
   }
@@ -61,6 +75,7 @@ class ElementwiseOperator : public Operator {
   EpilogueBuilder epilogue_;
   ElementwiseJob job_;
   std::vector<Pair> operands_;
+  std::vector<float> factors_;
   std::vector<std::int32_t> bias_;
 };
 
@@ -79,7 +94,11 @@ std::unique_ptr<Operator> make_elementwise(const Graph& graph, int layer,
                         const auto& plan_channel) -> std::unique_ptr<Operator> {
     auto op =
         std::make_unique<ElementwiseOperator>(name, kernel, graph, layer, kernels.lanes, step);
-    if (integers == nullptr) return op;
+    if (integers == nullptr) {
+      if (const auto* sum = self.as<Shortcut>(); sum != nullptr && !sum->is_plain())
+        op->weigh(*sum, self.shape.channels, last.channels, kernels.lanes);
+      return op;
+    }
     if (!has_vector_epilogue(*integers)) return nullptr;
     for (int channel = 0; channel < self.shape.channels; ++channel) {
       if (!op->add_channel(plan_channel(channel, stored_zero(first_format, channel),
@@ -89,9 +108,8 @@ std::unique_ptr<Operator> make_elementwise(const Graph& graph, int layer,
     return op;
   };
 
-  if (const auto* shortcut = self.as<Shortcut>()) {
-    const bool weighted = integers == nullptr && (shortcut->alpha != 1 || shortcut->beta != 1);
-    if (self.inputs.size() != 2 || weighted || last.width < first.width) return nullptr;
+  if (self.as<Shortcut>() != nullptr) {
+    if (self.inputs.size() != 2 || last.width < first.width) return nullptr;
     return make("add", kernels.add, last.width / first.width,
                 [&](int channel, int64_t zero, int64_t largest) {
                   const bool shared = channel < last.channels;

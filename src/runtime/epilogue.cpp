@@ -16,15 +16,20 @@ using Constants = ChannelConstants<int32_t>;
 constexpr int kFields = sizeof(Constants) / sizeof(int32_t);
 static_assert(kTableSegmentBits == Table::kSegmentBits);
 
+bool falls(const Rescale& rescale, int channel) {
+  return rescale.negative_multipliers[channel] < 0;
+}
+
 // The sum nearest to 0, on the way to `end`, whose rescaled value reaches `limit`; or else `end`.
 int32_t first_sum_reaching(const Rescale& rescale, int channel, int32_t end, int32_t limit) {
   const int64_t sign = end < 0 ? -1 : 1;
+  const int64_t way = falls(rescale, channel) ? 1 : sign;
   int64_t near = 0;
   int64_t far = sign * end;
   while (near < far) {
     const int64_t middle = (near + far) / 2;
-    if (sign * reference::rescale(rescale, channel, static_cast<int32_t>(sign * middle)) >=
-        sign * limit) {
+    if (way * reference::rescale(rescale, channel, static_cast<int32_t>(sign * middle)) >=
+        way * limit) {
       far = middle;
     } else {
       near = middle + 1;
@@ -42,15 +47,18 @@ Constants constants_of(const IntegerLayer& layer, int channel) {
   constants.lowest = layer.format.lowest() - layer.format.zeros[channel];
   constants.highest = layer.ceiling(channel) - layer.format.zeros[channel];
   constants.zero = stored_zero(layer.format, channel);
-  constants.lowest_sum =
-      first_sum_reaching(rescale, channel, INT32_MIN, layer.table ? INT16_MIN : constants.lowest);
+  constants.lowest_sum = first_sum_reaching(rescale, channel, INT32_MIN,
+                                            layer.table               ? INT16_MIN
+                                            : falls(rescale, channel) ? constants.highest
+                                                                      : constants.lowest);
   constants.highest_sum =
       first_sum_reaching(rescale, channel, INT32_MAX, layer.table ? INT16_MAX : constants.highest);
   return constants;
 }
 
 bool stays_in_range(const Rescale& rescale, int channel, const Constants& constants) {
-  return reference::rescale(rescale, channel, constants.lowest_sum) >= constants.lowest &&
+  const int64_t leftmost = reference::rescale(rescale, channel, constants.lowest_sum);
+  return leftmost >= constants.lowest && leftmost <= constants.highest &&
          reference::rescale(rescale, channel, constants.highest_sum) <= constants.highest;
 }
 
@@ -66,6 +74,8 @@ std::optional<Curve> curve_of(Activation activation) {
       return Curve{Curve::Kind::kSwish, 0, 0};
     case Activation::kMish:
       return Curve{Curve::Kind::kMish, 0, 0};
+    case Activation::kPrelu:
+      return Curve{Curve::Kind::kPrelu, 0, 0};
     default:
       return std::nullopt;
   }
@@ -95,8 +105,9 @@ EpilogueBuilder::EpilogueBuilder(const Graph& graph, int layer, int lanes, int g
       group_channels_(layer_.shape.channels / groups) {}
 
 std::size_t EpilogueBuilder::group_bytes() const {
+  const std::size_t floats = layer_.activation == Activation::kPrelu ? 2 : 1;
   return round_up(group_channels_, lanes_) *
-         (integers_ != nullptr ? sizeof(Constants) : sizeof(float));
+         (integers_ != nullptr ? sizeof(Constants) : floats * sizeof(float));
 }
 
 Epilogue EpilogueBuilder::pack(const float* bias, std::byte* memory) const {
@@ -104,10 +115,14 @@ Epilogue EpilogueBuilder::pack(const float* bias, std::byte* memory) const {
   epilogue.constants = memory;
   // A rare activation is left out of the kernel, and applied by a step of its own.
   epilogue.curve = curve_of(layer_.activation).value_or(*curve_of(Activation::kLinear));
-  for (int first = 0; bias != nullptr && first < layer_.shape.channels; first += group_channels_) {
-    std::memcpy(memory + first / group_channels_ * group_bytes(), bias + first,
-                group_channels_ * sizeof(float));
-  }
+  const auto copy = [&](const float* values, std::byte* to) {
+    for (int first = 0; first < layer_.shape.channels;
+         first += group_channels_, to += group_bytes())
+      std::memcpy(to, values + first, group_channels_ * sizeof(float));
+  };
+  if (bias != nullptr) copy(bias, memory);
+  epilogue.slopes = static_cast<std::ptrdiff_t>(group_bytes() / 2);
+  if (layer_.activation == Activation::kPrelu) copy(layer_.slopes.data(), memory + epilogue.slopes);
   return epilogue;
 }
 

@@ -17,7 +17,15 @@ bool only_renames(const Graph& graph, int index) {
          (route != nullptr && route->groups == 1 && layer.inputs.size() == 1);
 }
 
-// A ramp never decreases, so the sums can be pooled first and a quarter of them activated.
+// A ramp never decreases, so the sums can be pooled first and a quarter of them activated. The
+// float writer of a PReLU allows for one that does.
+bool pools_first(const Layer& conv, const IntegerLayer* integers) {
+  if (integers == nullptr) return !needs_table(conv.activation);
+  if (integers->table || !integers->rescale) return false;
+  const std::vector<std::int32_t>& slopes = integers->rescale->negative_multipliers;
+  return *std::min_element(slopes.begin(), slopes.end()) >= 0;
+}
+
 bool absorbs_pool(const Graph& graph, int layer, const Layer& next, const KernelSet& kernels) {
   const Layer& conv = graph.layers[layer];
   const IntegerLayer* integers = graph.integers_of(layer);
@@ -26,15 +34,14 @@ bool absorbs_pool(const Graph& graph, int layer, const Layer& next, const Kernel
   const auto halves = [](const Slide& slide) {
     return slide.size == 2 && slide.stride == 2 && slide.before == 0 && slide.after == 1;
   };
-  return halves(pool->window.y) && halves(pool->window.x) &&
-         (integers != nullptr ? !integers->table : ramp_of(conv.activation).has_value()) &&
+  return halves(pool->window.y) && halves(pool->window.x) && pools_first(conv, integers) &&
          !is_depthwise(*conv.as<Convolution>(), graph.shape_of(conv.inputs.front())) &&
          !rank_algorithms(ConvolutionSpec(graph, layer, true, kernels)).empty();
 }
 
 bool absorbs_shortcut(const Graph& graph, const Layer& conv, const Layer& next) {
   const auto* shortcut = next.as<Shortcut>();
-  return !graph.integers && shortcut != nullptr && shortcut->alpha == 1 && shortcut->beta == 1 &&
+  return !graph.integers && shortcut != nullptr && shortcut->is_plain() &&
          next.inputs.size() == 2 && graph.shape_of(next.inputs.back()) == next.shape &&
          curve_of(conv.activation) && ramp_of(next.activation);
 }

@@ -1,5 +1,6 @@
 #include "runtime/operators.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "reference/integers.hpp"
@@ -28,13 +29,18 @@ void copy_rows(const Copy& job, const Task& task) {
   }
 }
 
-void activate_rows(const Activation& activation, const Task& task) {
+void activate_rows(const Layer* const& layer, const Task& task) {
+  const View& view = task.output;
+  for (int pixel = task.blocks.begin * view.width; pixel < task.blocks.end * view.width; ++pixel)
+    reference::activate_pixel(*layer, reinterpret_cast<float*>(pixel_at(view, pixel)), 1);
+}
+
+void step_rows(const Positive& /*step*/, const Task& task) {
   const View& view = task.output;
   for (int pixel = task.blocks.begin * view.width; pixel < task.blocks.end * view.width; ++pixel) {
-    auto* values = reinterpret_cast<float*>(pixel_at(view, pixel));
-    for (int channel = 0; channel < view.channels; ++channel) {
-      values[channel] = reference::activate(activation, values[channel]);
-    }
+    const auto* from = reinterpret_cast<const float*>(pixel_at(task.input, pixel));
+    std::transform(from, from + view.channels, reinterpret_cast<float*>(pixel_at(view, pixel)),
+                   [](float x) { return x > 0 ? 1.F : 0.F; });
   }
 }
 
@@ -84,10 +90,14 @@ std::unique_ptr<Operator> make_copy(const Shape& output, int value_bytes, int re
   return make_operator("copy", copy_rows, job, work_by_rows(output));
 }
 
-std::unique_ptr<Operator> make_activation(const Shape& shape, Activation activation) {
-  Work work = work_by_rows(shape);
+std::unique_ptr<Operator> make_activation(const Layer& layer) {
+  Work work = work_by_rows(layer.shape);
   work.cycles *= 40;
-  return make_operator("activation", activate_rows, activation, work);
+  return make_operator("activation", activate_rows, &layer, work);
+}
+
+std::unique_ptr<Operator> make_positive(const Shape& shape) {
+  return make_operator("positive", step_rows, Positive{}, work_by_rows(shape));
 }
 
 std::unique_ptr<Operator> make_quantize(const Shape& shape, const Format& format,

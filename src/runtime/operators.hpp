@@ -43,8 +43,10 @@ std::unique_ptr<Operator> make_operator(const char* name, Kernel<Job> kernel, co
 /// Copies each pixel to `repeat` x `repeat` places.
 std::unique_ptr<Operator> make_copy(const Shape& output, int value_bytes, int repeat);
 
-/// Applies, in place, a float activation that has no vector code.
-std::unique_ptr<Operator> make_activation(const Shape& shape, Activation activation);
+/// Applies, in place, a float activation that has no vector code. `layer` must outlive it.
+std::unique_ptr<Operator> make_activation(const Layer& layer);
+
+std::unique_ptr<Operator> make_positive(const Shape& shape);
 
 /// From floats to integers, plainly if there are no kernels; and back.
 std::unique_ptr<Operator> make_quantize(const Shape& shape, const Format& format,

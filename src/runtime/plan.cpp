@@ -52,17 +52,27 @@ struct Lowering {
   // A rare float activation is left out of the kernel.
   bool activate() const {
     return graph.integers || curve_of(layer.activation) ||
-           emit(make_activation(layer.shape, layer.activation), {node.result});
+           emit(make_activation(layer), {node.result});
+  }
+
+  const Operator* sibling_operator() const {
+    if (options.sibling == nullptr) return nullptr;
+    for (const Step& step : options.sibling->steps()) {
+      if (step.part == node.layer && step.op->weight_bytes() > 0) return step.op.get();
+    }
+    return nullptr;
   }
 
   bool operator()(const Convolution& /*conv*/) const {
     const Layer& last = graph.layers[node.result];
     ConvolutionSpec spec(graph, node.layer, last.as<MaxPool>() != nullptr, *kernels);
     spec.low_memory = options.low_memory;
+    const auto residual = last.as<Shortcut>() != nullptr ? curve_of(last.activation) : std::nullopt;
+    if (const Operator* packed = sibling_operator())
+      return emit(make_convolution(std::move(spec), *packed, residual), node.inputs) && activate();
     const std::vector<Algorithm> ranked = rank_algorithms(spec);
     if (ranked.empty()) return false;
     const auto forced = std::find(ranked.begin(), ranked.end(), options.algorithm);
-    const auto residual = last.as<Shortcut>() != nullptr ? curve_of(last.activation) : std::nullopt;
     return emit(make_convolution(std::move(spec), forced == ranked.end() ? ranked.front() : *forced,
                                  residual),
                 node.inputs) &&
@@ -88,6 +98,17 @@ struct Lowering {
     work.cycles *= pool.window.y.size;
     work.scratch_bytes = std::size_t{1} * kernels->value_bytes * input.channels * input.width;
     return emit(make_operator("max pool", kernels->max_pool, pool.window, work), node.inputs);
+  }
+
+  bool operator()(const WindowAverage& pool) const {
+    Work work = work_by_rows(layer.shape);
+    work.cycles *= pool.window.y.size * pool.window.x.size;
+    return emit(make_operator("window average", kernels->window_average, pool.window, work),
+                node.inputs);
+  }
+
+  bool operator()(const Positive& /*positive*/) const {
+    return emit(make_positive(layer.shape), node.inputs);
   }
 
   bool operator()(const Route& route) const {
@@ -121,7 +142,11 @@ struct Lowering {
 Plan::Plan(Graph graph, PlanOptions options) : graph_(std::move(graph)) {
   if (options.outputs.empty()) options.outputs = graph_.outputs();
   const KernelSet* kernels = kernels_for(options.kernels, graph_.format_of(kNetworkInput));
-  if (kernels != nullptr) simplify_datapaths(graph_);
+  if (kernels != nullptr) {
+    simplify_datapaths(graph_);
+    expansion_ = expand(graph_);
+  }
+  for (int& tensor : options.outputs) tensor = part_of(tensor);
   std::vector<Node> nodes = needed_nodes(graph_, options.outputs);
   if (kernels != nullptr && options.fuse)
     nodes = fuse(graph_, std::move(nodes), options.outputs, *kernels);
@@ -160,23 +185,28 @@ void Plan::add_steps(const std::vector<Node>& nodes, const KernelSet* kernels,
           {make_dequantize(raw.shape, format), tensor, tensor, {raw}, outputs_.back()});
     }
   }
+  if (!expansion_) return;
+  for (Step& step : steps_) {
+    step.layer = expansion_->owner_of(step.layer);
+    step.result = expansion_->owner_of(step.result);
+  }
 }
 
 // One block, in the order of use: the end of a layer prefetches the start of the next.
 void Plan::pack(ThreadPool& pool) {
-  weights_ = Pages(weight_bytes() + kReadAheadBytes, !low_memory_);
+  if (weight_bytes() > 0) weights_ = Pages(weight_bytes() + kReadAheadBytes, !low_memory_);
   std::byte* at = weights_.data();
   for (const Step& step : steps_) {
     const bool packs = step.op->weight_bytes() > 0;
     if (packs) step.op->pack(at, pool);
     at += whole_lines(step.op->weight_bytes());
-    auto* conv = step.layer == kNetworkInput
+    auto* conv = step.part == kNetworkInput
                      ? nullptr
-                     : std::get_if<Convolution>(&graph_.layers[step.layer].operation);
+                     : std::get_if<Convolution>(&graph_.layers[step.part].operation);
     if (conv == nullptr) continue;
     if (packs) conv->weights = std::vector<float>();
     if (!graph_.integers) continue;
-    IntegerLayer& numbers = graph_.integers->layers[step.layer];
+    IntegerLayer& numbers = graph_.integers->layers[step.part];
     const std::vector<std::int8_t> bytes = std::exchange(numbers.byte_weights, {});
     if (packs) numbers.weights = std::vector<std::int16_t>();
     if (!packs && !bytes.empty()) numbers.weights.assign(bytes.begin(), bytes.end());

@@ -7,6 +7,7 @@
 
 #include "base/system.hpp"
 #include "runtime/algorithm.hpp"
+#include "runtime/expansion.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/operator.hpp"
 
@@ -18,7 +19,10 @@ struct Step {
   int result;  ///< The last layer that it computes.
   std::vector<Slot> inputs;
   Slot output;
+  int part = layer;  ///< Its layer in the expanded graph.
 };
+
+class Plan;
 
 struct PlanOptions {
   const Kernels* kernels = nullptr;  ///< None for the reference.
@@ -30,6 +34,9 @@ struct PlanOptions {
   /// It does so anyway, if the weights and this many sessions would need more than these bytes.
   int sessions = 1;
   std::uint64_t available_bytes = UINT64_MAX;
+  /// A packed plan of the same layers and kernels at another size, whose weights this one will
+  /// read.
+  const Plan* sibling = nullptr;
 };
 
 class Plan {
@@ -44,12 +51,12 @@ class Plan {
   void pack(ThreadPool& pool);
 
   /// With its datapaths simplified, and without the weights that are packed.
-  const Graph& graph() const { return graph_; }
+  const Graph& graph() const { return expansion_ ? expansion_->outline : graph_; }
   const std::vector<Step>& steps() const { return steps_; }
   /// These hold floats: an integer graph's first step and last ones convert.
   Slot input() const { return layout_->floats(kNetworkInput); }
   const std::vector<Slot>& outputs() const { return outputs_; }
-  Slot slot(int tensor) const { return layout_->slot(tensor); }
+  Slot slot(int tensor) const { return layout_->slot(part_of(tensor)); }
 
   bool low_memory() const { return low_memory_; }
   std::size_t weight_bytes() const;
@@ -57,10 +64,12 @@ class Plan {
   std::size_t scratch_bytes() const;  ///< For each thread.
 
  private:
+  int part_of(int tensor) const { return expansion_ ? expansion_->part_of(tensor) : tensor; }
   void add_steps(const std::vector<Node>& nodes, const KernelSet* kernels,
                  const PlanOptions& options);
 
   Graph graph_;
+  std::optional<Expansion> expansion_;
   std::optional<Layout> layout_;
   std::vector<Step> steps_;
   std::vector<Slot> outputs_;

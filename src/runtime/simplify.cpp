@@ -15,7 +15,8 @@ namespace {
 using std::int32_t;
 using std::int64_t;
 
-bool rounds_once(const Datapath& path, int products, const SumBound& bound) {
+bool rounds_once(const IntegerLayer& numbers, int products, const SumBound& bound) {
+  const Datapath& path = *numbers.datapath;
   const auto is_exact = [&](const std::optional<FixedType>& type, int position) {
     return !type || !(can_round(*type, position) || can_overflow(*type, bound));
   };
@@ -23,7 +24,8 @@ bool rounds_once(const Datapath& path, int products, const SumBound& bound) {
   return is_exact(path.partial, products) && is_exact(path.term, products) &&
          is_exact(path.accumulator, std::max(products, path.bias.position)) &&
          path.bias_place != BiasPlace::kOutput &&
-         (slope.place == Slope::Place::kExact || slope.multiplier == 0 || slope.is_identity());
+         (slope.place == Slope::Place::kExact ||
+          (slope.multiplier == 0 && numbers.slopes.empty()) || slope.is_identity());
 }
 
 // Whole multipliers for these factors, if there are any.
@@ -65,22 +67,29 @@ void simplify(Graph& graph, int index) {
   const int position = product_position(graph, index);
   const int target = numbers.table ? path.table_position : numbers.format.type().position;
   const SumBound bound = sum_bound(graph, index);
-  if (!numbers.format.rounds_up_and_saturates() || !rounds_once(path, position, bound)) return;
+  if (!numbers.format.rounds_up_and_saturates() || !rounds_once(numbers, position, bound)) return;
 
   const bool has_factor = layer.as<AveragePool>() != nullptr || layer.as<Upsample>() != nullptr;
-  const double slope = std::ldexp(path.slope.multiplier, -path.slope.shift);
-  const std::optional<Rescale> rescale =
+  const bool prelu = !numbers.slopes.empty();
+  const double slope = std::ldexp(prelu ? 1 : path.slope.multiplier, -path.slope.shift);
+  std::optional<Rescale> rescale =
       rescale_by(std::ldexp(has_factor ? numbers.weights.front() : 1, target - position), slope,
                  layer.shape.channels);
   if (!rescale || (std::ldexp(bound.largest, position) > INT32_MAX &&
-                   !saturation_is_harmless(numbers, *rescale))) {
+                   (prelu || !saturation_is_harmless(numbers, *rescale)))) {
     return;
+  }
+  for (std::size_t channel = 0; channel < numbers.slopes.size(); ++channel) {
+    const int64_t multiplier =
+        int64_t{rescale->negative_multipliers[channel]} * numbers.slopes[channel];
+    if (std::abs(multiplier) > INT32_MAX) return;
+    rescale->negative_multipliers[channel] = static_cast<int32_t>(multiplier);
   }
 
   // Flooring a bias that is finer than the sum changes nothing, if a plain shift follows.
   std::vector<int32_t> biases = numbers.bias;
   if (!biases.empty() && path.bias.position > position &&
-      (target >= position || (slope != 0 && slope != 1))) {
+      (target >= position || prelu || (slope != 0 && slope != 1))) {
     return;
   }
   for (int32_t& bias : biases) {

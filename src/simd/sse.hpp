@@ -65,7 +65,8 @@ YOLO_INLINE Ints multiply_shift(Ints a, Ints b, int shift) {
   const __m128 low = scaled(_mm_shuffle_epi32(native(a), 0x50), _mm_shuffle_epi32(native(b), 0x50));
   const __m128 high =
       scaled(_mm_shuffle_epi32(native(a), 0xFA), _mm_shuffle_epi32(native(b), 0xFA));
-  const __m128i excess = _mm_sll_epi32(native(b & (a >> 31)), _mm_cvtsi32_si128(32 - shift));
+  const __m128i excess =
+      _mm_sll_epi32(native((b & (a >> 31)) + (a & (b >> 31))), _mm_cvtsi32_si128(32 - shift));
   return from_raw<Ints>(_mm_shuffle_ps(low, high, 0x88)) - from_raw<Ints>(excess);
 }
 

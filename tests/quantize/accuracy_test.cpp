@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "formats/darknet.hpp"
+#include "graph/channels.hpp"
 #include "quantize/encode.hpp"
 #include "reference/reference.hpp"
 #include "support/integers.hpp"
@@ -146,7 +147,7 @@ TEST_CASE("what integers cannot express is refused by its layer") {
   Graph graph = with_convolution(4);
   append(graph, Softmax{});
   append(graph, Convolution{same_window(1), 2});
-  CHECK_THROWS_WITH(check_quantizable(graph),
+  CHECK_THROWS_WITH(check_integer_form(graph),
                     "layer 2: a layer with weights after a head or a softmax has no integer form");
 }
 

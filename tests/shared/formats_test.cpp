@@ -14,23 +14,6 @@
 namespace yolo::test {
 namespace {
 
-// The networks that are not supported, and what the error must name.
-const std::map<std::string, std::string> kRefusedLayers = {
-    {"act-channels", "activation=normalize_channels"},
-    {"antialiasing", "antialiasing=1"},
-    {"cfg-syntax", "[local_avg]"},
-    {"classifier", "[crop]"},
-    {"conv-shared-flipped", "flipped=1"},
-    {"conv-xnor", "xnor=1"},
-    {"detection", "[detection]"},
-    {"gaussian-yolo", "[gaussian_yolo]"},
-    {"misc-layers", "[crop]"},
-    {"pool-spp-depth-avg", "maxpool_depth=1"},
-    {"region-tree", "tree=small.tree"},
-    {"shortcut-weighted", "weights_type=per_feature"},
-    {"softmax-tree", "tree=small.tree"},
-};
-
 Tensor read_npy(const fs::path& path) {
   const Array array = parse_npy(contents(path), path);
   const std::vector<int> sides(array.shape.begin(), array.shape.end());
@@ -116,19 +99,15 @@ void check_network(const fs::path& cfg) {
   }
 }
 
-TEST_CASE("each small network gives Darknet's output, or is refused by name") {
+TEST_CASE("each small network gives Darknet's output") {
   int computed = 0;
   for (const fs::path& cfg : fs::directory_iterator(shared_path("data/expected/layers"))) {
     if (cfg.extension() != ".cfg") continue;
     INFO(cfg.stem());
-    if (const auto refusal = kRefusedLayers.find(cfg.stem()); refusal != kRefusedLayers.end()) {
-      CHECK_CONTAINS(error_of([&] { Model::load(cfg); }), refusal->second + " is ");
-    } else {
-      check_network(cfg);
-      ++computed;
-    }
+    check_network(cfg);
+    ++computed;
   }
-  CHECK(computed == 19);
+  CHECK(computed == 32);
 }
 
 void check_shapes(const ModelInfo& info, const Json& expected) {
@@ -140,29 +119,21 @@ void check_shapes(const ModelInfo& info, const Json& expected) {
     const LayerInfo& layer = info.layers[index];
     const Shape shape = to_shape(expected["outputs"][index]);
     CHECK(layer.type == expected["types"][index].get<std::string>());
-    // Darknet flattens [cost], which here repeats its input.
-    CHECK((layer.type == "cost" ? layer.shape.count() == shape.count() : layer.shape == shape));
+    CHECK(layer.shape == shape);
   }
 }
 
-TEST_CASE("published cfgs have Darknet's shapes, or are refused for a known reason") {
-  const std::regex known(
-      R"(\[(gaussian_yolo|crop|detection|batchnorm|local|local_avgpool|conv_lstm)\] is an unknown)"
-      R"(|(xnor|share_index|tree)=\S+ is not supported)");
+TEST_CASE("published cfgs have Darknet's shapes, unless they are recurrent") {
   const Json shapes = read_json(shared_path("data/cfg/shapes.json"));
-  int loaded = 0;
+  CHECK(shapes.size() == 146);
   for (const auto& entry : shapes.items()) {
     INFO(entry.key());
-    try {
-      check_shapes(describe(shared_path("data/cfg") / entry.key()), entry.value());
-      ++loaded;
-    } catch (const Error& error) {
-      CHECK_MESSAGE(std::regex_search(error.cause(), known), error.cause());
+    const fs::path cfg = shared_path("data/cfg") / entry.key();
+    if (contains(entry.key(), "lstm")) {
+      CHECK_CONTAINS(error_of([&] { describe(cfg); }), "[conv_lstm] is a recurrent layer");
+    } else {
+      check_shapes(describe(cfg), entry.value());
     }
-  }
-  CHECK(loaded == 119);
-  for (const std::string name : {"yolov3", "yolov4", "yolov4-tiny", "yolov7-tiny"}) {
-    CHECK_NOTHROW(describe(shared_path("data/cfg/alexeyab") / (name + ".cfg")));
   }
 }
 
