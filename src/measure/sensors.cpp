@@ -176,7 +176,7 @@ void Sensors::find_hwmon(const fs::path& hwmon) {
     std::vector<std::string> inputs;  // PMBus numbers a regulator's before its outputs.
     for (const auto& [number, channel] : channels) {
       const std::string label = channel.label.empty() ? attribute(folder / "label") : channel.label;
-      Rail rail{label.empty() ? name : name + '/' + label, {}, {}, channel.counts_joules};
+      Rail rail{label.empty() ? name : text(name, '/', label), {}, {}, channel.counts_joules};
       if (channel.label.empty() && channels.size() > 1) rail.name += text('/', number);
       if (begins(label, "pin")) inputs.push_back(rail.name);
       if (begins(label, "pout")) rail.within = inputs;

@@ -13,8 +13,11 @@ namespace {
 
 constexpr std::string_view kTraceStart = R"({"otherData":{"writer":"yolo.cpp"})";
 
+// In whole eighths, which are exact in binary and in nanoseconds: however a viewer rounds, slices
+// that touch do not come to overlap.
 double microseconds(SteadyClock::duration duration) {
-  return std::chrono::duration<double, std::micro>(duration).count();
+  using Eighths = std::chrono::duration<std::int64_t, std::ratio<1, 8'000'000>>;
+  return static_cast<double>(std::chrono::duration_cast<Eighths>(duration).count()) / 8;
 }
 
 }  // namespace
@@ -49,12 +52,14 @@ void write_trace(const std::filesystem::path& path, Trace trace) {
     return std::tie(a.start, b.end) < std::tie(b.start, a.end);
   });
   for (const Trace::Slice& slice : trace.slices) {
+    const SteadyClock::time_point origin = trace.slices.front().start;
+    const double start = microseconds(slice.start - origin);
     events.push_back({{"name", slice.name},
                       {"ph", "X"},
                       {"pid", 1},
                       {"tid", slice.track + 1},
-                      {"ts", microseconds(slice.start - trace.slices.front().start)},
-                      {"dur", microseconds(slice.end - slice.start)}});
+                      {"ts", start},
+                      {"dur", microseconds(slice.end - origin) - start}});
     if (!slice.counts.empty()) events.back()["args"] = slice.counts;
   }
   const Json file = {{"otherData", {{"writer", "yolo.cpp"}}}, {"traceEvents", std::move(events)}};

@@ -59,8 +59,8 @@ TEST_CASE("a profile accounts for all of a model's work, and its trace nests") {
     std::vector<double>& ends = open_ends[event["tid"]];
     const double start = event["ts"];
     const double end = start + event["dur"].get<double>();
-    while (!ends.empty() && ends.back() < start + 1e-4) ends.pop_back();
-    CHECK((ends.empty() || end < ends.back() + 1e-4));
+    while (!ends.empty() && ends.back() <= start) ends.pop_back();
+    CHECK((ends.empty() || end <= ends.back()));
     ends.push_back(end);
     if (event["tid"] == 1) ++on_first_track[event["name"]];
   }
