@@ -50,7 +50,9 @@ else()
   endif()
   add_test(NAME scripts/golden
     COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/golden_test.py" $<TARGET_FILE:yolo-cli>)
-  set_tests_properties(scripts/golden PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME scripts/enhance
+    COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/enhance_test.py" $<TARGET_FILE:yolo-cli>)
+  set_tests_properties(scripts/golden scripts/enhance PROPERTIES SKIP_RETURN_CODE 77)
   add_test(NAME scripts/convert_labels COMMAND ${python}
     "${CMAKE_CURRENT_SOURCE_DIR}/scripts/convert_labels_test.py" $<TARGET_FILE:yolo-cli>)
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/eval_output.hpp"
+#include "cli/filter_arguments.hpp"
 #include "cli/models.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -22,6 +23,8 @@ struct EvalArguments {
   std::vector<ModelArguments> models;
   std::string dataset;
   EvalOptions options;
+  std::optional<Filter> filter;
+  FilterParameters parameters;
   bool json = false;
   std::string plot;
 };
@@ -108,6 +111,8 @@ Command add_eval(CLI::App& command) {
   }
   add_detect_options(command, options.detect);
   add_tile_options(command, options.detect);
+  add_filter(command, "--filter", arguments->filter, kNetworkFilterHelp);
+  arguments->parameters.declare(command);
   command
       .add_option_function<std::string>(
           "--protocol",
@@ -131,6 +136,8 @@ Command add_eval(CLI::App& command) {
     // Nothing below the threshold is there to count, and the output must state the true limit.
     EvalOptions& parsed = arguments->options;
     parsed.counted_above = std::max(parsed.counted_above, parsed.detect.threshold);
+    arguments->parameters.check({arguments->filter});
+    if (arguments->filter) parsed.enhance = arguments->parameters.for_filter(*arguments->filter);
   });
   command.footer(
       "Repeat -m to compare models. Give --weights and --names once for all, or once for each.\n\n"

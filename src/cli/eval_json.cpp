@@ -42,7 +42,8 @@ Json describe(const Report<Result>& report) {
 }
 
 template <class Result>
-Json describe(const Evaluation<Result>& evaluation, Json json) {
+Json describe(const Evaluation<Result>& evaluation, const EvalOptions& options, Json json) {
+  if (options.enhance) json["filter"] = filter_name(options.enhance->filter);
   json["images"] = evaluation.images;
   if (evaluation.reports.size() == 1) {
     json.update(describe(evaluation.reports.front()));
@@ -59,14 +60,15 @@ Json describe(const Evaluation<Result>& evaluation, Json json) {
 }  // namespace
 
 Json to_json(const Evaluation<Score>& evaluation, const EvalOptions& options) {
-  return describe(evaluation, {{"protocol", lowercase(name_of(options.protocol))},
-                               {"threshold", rounded(options.detect.threshold, kDecimals)},
-                               {"nms", rounded(options.detect.nms, kDecimals)},
-                               {"score", rounded(options.counted_above, kDecimals)}});
+  return describe(evaluation, options,
+                  {{"protocol", lowercase(name_of(options.protocol))},
+                   {"threshold", rounded(options.detect.threshold, kDecimals)},
+                   {"nms", rounded(options.detect.nms, kDecimals)},
+                   {"score", rounded(options.counted_above, kDecimals)}});
 }
 
-Json to_json(const Evaluation<Accuracy>& evaluation, const EvalOptions& /*options*/) {
-  return describe(evaluation, Json::object());
+Json to_json(const Evaluation<Accuracy>& evaluation, const EvalOptions& options) {
+  return describe(evaluation, options, Json::object());
 }
 
 }  // namespace yolo::cli

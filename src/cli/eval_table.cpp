@@ -99,6 +99,7 @@ std::string to_table(const Evaluation<Score>& evaluation, const EvalOptions& opt
   }
   return text(table, name_of(options.protocol), " protocol, threshold ", options.detect.threshold,
               ", NMS ", options.detect.nms,
+              options.enhance ? text(", filter ", filter_name(options.enhance->filter)) : "",
               ".\nPrecision, recall, F1 and the counts are for scores above ",
               options.counted_above, ", at an IoU of 0.5.");
 }

@@ -20,10 +20,16 @@ class Picture {
  public:
   explicit Picture(const Sample& sample) : sample_(sample), bytes_(sample.image.read()) {}
 
+  /// In colour, even for a model that takes grey.
+  void enhance(Enhancer& enhancer, const EnhanceOptions& options) {
+    enhancer.apply_in_place(colour_.emplace(Image::decode(bytes_)), options);
+    enhanced_ = true;
+  }
+
   const Image& for_model(const Model& model) {
     const bool gray = model.input_shape().channels == 1;
     std::optional<Image>& image = gray ? gray_ : colour_;
-    if (!image) image = Image::decode(bytes_, gray);
+    if (!image) image = enhanced_ && colour_ ? Image(*colour_, gray) : Image::decode(bytes_, gray);
     const std::optional<Size>& size = sample_.size;
     if (size && (size->width != image->width() || size->height != image->height())) {
       throw Error(text("is ", image->width(), 'x', image->height(), ", but its labels are for ",
@@ -37,6 +43,12 @@ class Picture {
   std::string bytes_;
   std::optional<Image> colour_;
   std::optional<Image> gray_;
+  bool enhanced_ = false;
+};
+
+struct EvalWorker {
+  std::vector<Session> sessions;
+  std::optional<Enhancer> enhancer;
 };
 
 // Calls `look(session, image)` for each sample and model. Only if every model has an answer for a
@@ -48,13 +60,14 @@ Evaluation<Result> run_all(const std::vector<NamedModel>& models, const Dataset&
   std::mutex mutex;
   std::size_t done = 0;
   std::map<std::size_t, Failure> failures;
-  const auto process = [&](std::vector<Session>& sessions, std::size_t index) {
+  const auto process = [&](EvalWorker& worker, std::size_t index) {
     const Sample& sample = dataset.samples[index];
     std::vector<Answer> answers;
     try {
       Picture picture(sample);
+      if (worker.enhancer && options.enhance) picture.enhance(*worker.enhancer, *options.enhance);
       for (std::size_t model = 0; model < models.size(); ++model) {
-        answers.push_back(look(sessions[model], picture.for_model(models[model].model)));
+        answers.push_back(look(worker.sessions[model], picture.for_model(models[model].model)));
       }
     } catch (const Error& error) {
       answers.clear();
@@ -70,10 +83,11 @@ Evaluation<Result> run_all(const std::vector<NamedModel>& models, const Dataset&
   };
   const int threads = options.threads > 0 ? options.threads : available_cores();
   deal_out(dataset.samples.size(), threads, [&](int share) {
-    std::vector<Session> sessions;
-    sessions.reserve(models.size());
-    for (const NamedModel& entry : models) sessions.emplace_back(entry.model, share);
-    return [&, own = std::move(sessions)](std::size_t index) mutable { process(own, index); };
+    EvalWorker worker;
+    worker.sessions.reserve(models.size());
+    for (const NamedModel& entry : models) worker.sessions.emplace_back(entry.model, share);
+    if (options.enhance) worker.enhancer.emplace(share, models.front().model.isa());
+    return [&, own = std::move(worker)](std::size_t index) mutable { process(own, index); };
   });
 
   Evaluation<Result> evaluation;

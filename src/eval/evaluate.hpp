@@ -10,6 +10,7 @@
 
 #include "detect/score.hpp"
 #include "eval/dataset.hpp"
+#include "yolo/enhance.hpp"
 #include "yolo/session.hpp"
 
 namespace yolo {
@@ -23,6 +24,7 @@ struct EvalOptions {
   EvalOptions() { detect.threshold = 0.005F; }
 
   DetectOptions detect;  ///< A classifier uses only `resize`. The protocol decides `clip`.
+  std::optional<EnhanceOptions> enhance;  ///< Of each image, before the networks.
   Protocol protocol = Protocol::kCoco;
   float counted_above = 0.25F;  ///< The score for precision, recall, F1 and their counts.
   int threads = 0;              ///< 0 is every core that the process may use.

@@ -137,5 +137,19 @@ TEST_CASE("detect --filter sees the enhanced picture, and --draw-filter only sho
   CHECK((detect(shown).second == bare));
 }
 
+TEST_CASE("eval --filter scores as the set that enhance --with-labels makes") {
+  const TemporaryFolder out;
+  run_cli(
+      {"enhance", "--filter", "rows", "--radius", "9", kScenes, "--with-labels", "-o", out.path()});
+  const auto scores = [](std::vector<std::string> words) {
+    words.insert(words.begin(), {"eval", "-m", kDemo, "--json"});
+    return nlohmann::json::parse(run_cli(words).out);
+  };
+  const nlohmann::json filtered = scores({kScenes, "--filter", "rows", "--radius", "9"});
+  CHECK(filtered["filter"] == "rows");
+  CHECK(filtered["classes"] == scores({out.path()})["classes"]);
+  CHECK(filtered["classes"] != scores({kScenes})["classes"]);
+}
+
 }  // namespace
 }  // namespace yolo::test
