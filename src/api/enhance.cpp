@@ -3,7 +3,7 @@
 #include "api/model_files.hpp"
 #include "base/text.hpp"
 #include "enhance/filters.hpp"
-#include "image/image_limits.hpp"
+#include "image/view.hpp"
 #include "runtime/isa.hpp"
 
 namespace yolo {
@@ -28,15 +28,6 @@ void check_filterable(const ImageView& image) {
     throw Error(text("an image of ", image.width, 'x', image.height,
                      " is past the filters' limit of ", kMaxFilteredSide, " pixels a side"));
   }
-}
-
-template <class AnyView>
-AnyView with_stride(AnyView view, const char* name) {
-  const std::ptrdiff_t row_bytes = std::ptrdiff_t{view.width} * bytes_per_pixel(view.format);
-  if (view.stride == 0) view.stride = row_bytes;
-  if (view.pixels == nullptr || std::abs(view.stride) < row_bytes)
-    throw Error(text("the ", name, " has no pixels, or a stride shorter than its rows"));
-  return view;
 }
 
 }  // namespace
@@ -113,7 +104,7 @@ void Enhancer::apply(const ImageView& image, const MutableImageView& output,
   if (output.format == PixelFormat::kGray && image.format != PixelFormat::kGray)
     throw Error("the output is grey, but the image is in colour");
 
-  state_->start(with_stride(image, "image"), with_stride(output, "output"));
+  state_->start(checked_view(image), checked_view(output, "output"));
   switch (options.filter) {
     case Filter::kGc:
       return enhance::correct_gamma(*state_, options);

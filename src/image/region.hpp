@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 
-#include "yolo/error.hpp"
+#include "image/view.hpp"
 #include "yolo/image.hpp"
 
 namespace yolo {
@@ -19,9 +18,7 @@ struct Region {
 /// The pixels of a region that lies within the image, in place. The result's stride is never 0.
 inline ImageView view_of(const ImageView& image, const Region& region) {
   const std::ptrdiff_t pixel_bytes = bytes_per_pixel(image.format);
-  const std::ptrdiff_t stride = image.stride == 0 ? image.width * pixel_bytes : image.stride;
-  if (image.pixels == nullptr || std::abs(stride) < image.width * pixel_bytes)
-    throw Error("the image has no pixels, or a stride shorter than its rows");
+  const std::ptrdiff_t stride = checked_view(image).stride;
   return {image.pixels + region.y * stride + region.x * pixel_bytes, region.width, region.height,
           image.format, stride};
 }

@@ -68,5 +68,17 @@ TEST_CASE("a session allocates nothing after its first run, whatever the next pi
   }
 }
 
+TEST_CASE("saliency allocates nothing after its first frame of a size") {
+  const Image scene = Image::read(kScene);
+  Saliency saliency({9, 2, ""});
+  const auto look_at = [&](const ImageView& frame) {
+    saliency.analyse(frame);
+    saliency.map();
+    saliency.fixations(5);
+  };
+  look_at(Image(scene.width(), scene.height()));
+  CHECK(allocations_of([&] { look_at(scene); }) == 0);
+}
+
 }  // namespace
 }  // namespace yolo::test
