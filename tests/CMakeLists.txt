@@ -48,13 +48,19 @@ else()
   if(NOT lacks_numpy)
     set(python /usr/bin/python3)
   endif()
-  add_test(NAME scripts/golden
-    COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/golden_test.py" $<TARGET_FILE:yolo-cli>)
-  add_test(NAME scripts/enhance
-    COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/enhance_test.py" $<TARGET_FILE:yolo-cli>)
-  set_tests_properties(scripts/golden scripts/enhance PROPERTIES SKIP_RETURN_CODE 77)
-  add_test(NAME scripts/convert_labels COMMAND ${python}
-    "${CMAKE_CURRENT_SOURCE_DIR}/scripts/convert_labels_test.py" $<TARGET_FILE:yolo-cli>)
+  file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" scripts/*_test.py)
+  list(TRANSFORM scripts REPLACE "_test\\.py$" "")
+  if(YOLO_SANITIZE)
+    list(REMOVE_ITEM scripts scripts/python) # Their runtime would have to be loaded before Python.
+  else()
+    add_dependencies(yolo-tests yolo-shared)
+  endif()
+  foreach(script IN LISTS scripts)
+    add_test(NAME ${script}
+      COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py" $<TARGET_FILE:yolo-cli>)
+    set_tests_properties(${script}
+      PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT YOLO_LIBRARY=$<TARGET_FILE:yolo-shared>)
+  endforeach()
 
   add_test(NAME scripts/jobs
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/scripts/jobs_test.sh" $<TARGET_FILE:yolo-cli>)
