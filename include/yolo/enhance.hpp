@@ -79,8 +79,8 @@ struct MutableImageView {
   std::ptrdiff_t stride = 0;  ///< Bytes from one row to the next; 0 if the rows have no gaps.
 };
 
-/// The memory and threads to filter pictures, for one thread of the caller at a time. It allocates
-/// only for a larger picture or other options than before. Results are the same bytes for every
+/// The memory and threads to filter pictures, for one thread of the caller at a time. Frames of one
+/// size and options reuse the same memory. Results are the same bytes for every
 /// instruction set and number of threads.
 class YOLO_API Enhancer {
  public:
