@@ -194,6 +194,12 @@ TEST_CASE("image files match their reference pictures") {
   CHECK(mean_difference("other/video-001.bmp", "jpeg/video-001.png") == 0);
   CHECK(mean_difference("other/video-005.gray.pgm", "jpeg/video-005.gray.png") == 0);
   CHECK(mean_difference("other/testorig.ppm", "other/testorig.jpg") < 4);
+#ifdef YOLO_HAS_TIFF
+  CHECK(mean_difference("other/video-001.tiff", "jpeg/video-001.png") == 0);
+#endif
+#ifdef YOLO_HAS_WEBP
+  CHECK(mean_difference("other/video-001.lossy.webp", "jpeg/video-001.png") < 4.2);
+#endif
   // These are lossy: the figures are how far libjpeg-turbo's pixels lie from the same references.
   const std::map<std::string, double> losses = {{"video-001", 0.42},
                                                 {"video-001.cmyk", 0.24},
@@ -217,9 +223,14 @@ TEST_CASE("every valid file of a supported format decodes") {
        fs::recursive_directory_iterator(shared_path("data/images/formats"))) {
     if (fs::is_directory(file)) continue;
     INFO(file);
-    const bool supported =
-        file.extension() != ".webp" && file.extension() != ".tiff" && file.stem() != "monkey16";
-    CHECK_CONTAINS(error_of([&] { Image::read(file); }), supported ? "no error" : file.string());
+    std::string expected = "no error";
+#ifndef YOLO_HAS_WEBP
+    if (file.extension() == ".webp") expected = "libwebp";
+#endif
+#ifndef YOLO_HAS_TIFF
+    if (file.extension() == ".tiff") expected = "libtiff";
+#endif
+    CHECK_CONTAINS(error_of([&] { Image::read(file); }), expected);
     ++decoded;
   }
   CHECK(decoded > 100);
