@@ -72,7 +72,8 @@ void LabelFiles::save(const Input& input, Size image,
     }
     if (!holds_labels(path)) throw Error(place, "exists, and is not a label file");
     if (!overwrite_) throw Error(place, "exists, and is kept; --overwrite-labels replaces it");
-  } else if (!overwrite_ && folder_.empty()) {
+  } else if (!overwrite_ && fs::equivalent(fs::absolute(path).parent_path(),
+                                           fs::absolute(input.path).parent_path(), ignored)) {
     // A new file would hide those in labels/ from eval.
     if (const auto other = find_label_file(input.path))
       throw Error({other->string()}, "exists, and is kept; --overwrite-labels saves labels anyway");
