@@ -1,10 +1,10 @@
 // Usage: yolo-bench-saliency [PICTURE]
 //
-// Prints a Markdown table of saliency's time on one thread, against the same model on OpenCV. The
-// contenders take turns, and each gets its median.
+// Prints a Markdown table of saliency's CPU time on one thread, against the same model on OpenCV.
+// The contenders take turns, and each gets its median.
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <functional>
 
 #include "saliency_opencv.hpp"
@@ -30,15 +30,19 @@ cv::Mat matrix_of(const yolo::ImageView& view, int type) {
   return {view.height, view.width, type, const_cast<std::uint8_t*>(view.pixels)};
 }
 
+double cpu_milliseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+}
+
 void race(std::vector<Contender>& contenders) {
   for (int round = 0; round < 20; ++round) {
     for (Contender& contender : contenders) {
       for (int repeat = 0; repeat < 10; ++repeat) {
-        const auto start = std::chrono::steady_clock::now();
+        const double start = cpu_milliseconds();
         contender.run();
-        const std::chrono::duration<double, std::milli> time =
-            std::chrono::steady_clock::now() - start;
-        contender.times.push_back(time.count());
+        contender.times.push_back(cpu_milliseconds() - start);
       }
     }
   }
