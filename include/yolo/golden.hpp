@@ -95,6 +95,7 @@ struct GoldenOptions {
   LayerRange layers;
   bool subfolders = false;  ///< One for each case. Without them, a set has a single case.
   std::vector<std::filesystem::path> keep;  ///< Files that must not be replaced, such as inputs.
+  std::string c_prefix;  ///< Starts the names of C arrays, so that several sets fit in one program.
 };
 
 /// Writes a golden set in place of any that the folder holds. Nothing else there is touched, and

@@ -79,6 +79,8 @@ class YOLO_API Quantizer {
 
   /// A few dozen are enough. Memory does not grow with their number.
   void add(const ImageView& image);
+  /// The network's input as it is.
+  void add(const Tensor& input);
 
   /// Writes a `.safetensors` file, whole or not at all, that `Model::load` opens. `progress` is
   /// told how many layers are done, and of how many.

@@ -3,6 +3,7 @@
 
 #include "yolo/enhance.hpp"
 #include "yolo/error.hpp"
+#include "yolo/faces.hpp"
 #include "yolo/golden.hpp"
 #include "yolo/image.hpp"
 #include "yolo/model.hpp"

@@ -20,7 +20,7 @@ std::size_t class_count(const Graph& graph) {
   int classes = 0;
   for (const int head : graph.heads())
     classes = std::max(classes, graph.layers[head].as<Head>()->classes);
-  return classes > 0 ? classes : graph.layers.back().shape.channels;
+  return classes > 0 ? classes : graph.shape_of(graph.outputs().front()).channels;
 }
 
 // `file` is where the names come from; if it is empty, there are none.
@@ -64,7 +64,10 @@ fs::path beside(const fs::path& cfg, const char* extension) {
 ModelFiles from_cfg(std::vector<std::string> lines, const std::string& file,
                     const ModelOptions& options) {
   const Cfg cfg = parse_cfg(lines, file);
-  return {std::move(lines), build_network(cfg, options.size), {}, cfg.warnings};
+  ModelFiles files{std::move(lines), build_network(cfg, options.size), {}, cfg.warnings};
+  const std::vector<std::string>& more = files.network.warnings;
+  files.warnings.insert(files.warnings.end(), more.begin(), more.end());
+  return files;
 }
 
 }  // namespace

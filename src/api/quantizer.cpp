@@ -19,15 +19,7 @@ namespace yolo {
 namespace {
 
 constexpr std::size_t kMeasuredImages = 8;
-
-// Floats differ in their last bits between instruction sets, and rounding weights magnifies that.
-// One that nearly every desktop has makes the same file on all of them.
-const Kernels* calibration_kernels(const std::string& name) {
-  for (const Isa& isa : usable_isas()) {
-    if (name.empty() && isa.name == "avx2") return isa.kernels;
-  }
-  return find_isa(name).kernels;
-}
+constexpr std::size_t kMeasuredValues = 1 << 20;  // Small tensors say little, so more are kept.
 
 // The quantiser's errors know the layer, but not the file.
 template <class Action>
@@ -107,7 +99,7 @@ struct Quantizer::State {
       : file(cfg.string()),
         options(std::move(given)),
         model_options(model),
-        kernels(calibration_kernels(model.isa)),
+        kernels(calibration_isa(model.isa).kernels),
         map(options.import_map.empty() ? std::nullopt
                                        : std::optional(read_dump_map(options.import_map))),
         files(read_float_model(cfg, model, map)),
@@ -125,6 +117,16 @@ struct Quantizer::State {
 
   // Sixteen bits lose nothing that careful rounding could win back.
   bool compensates() const { return !options.fast && (design ? design->aids : scheme().bits < 16); }
+
+  Calibrator& started() {
+    if (!calibrator) calibrator.emplace(graph, kernels, compensates(), pool);
+    return *calibrator;
+  }
+
+  void add(const Tensor& input, std::size_t most_measured) {
+    naming(file, [&] { started().add(input, is_fixed() ? &activations : nullptr); });
+    if (measured.size() < most_measured) measured.push_back(input);
+  }
 
   void require_sweep() const {
     if (!is_fixed()) throw Error("only the fixed scheme has widths to choose from");
@@ -159,15 +161,14 @@ void Quantizer::add(const ImageView& image) {
   const Fit fit = graph.heads().empty() ? Fit::kCrop
                   : graph.letterbox     ? Fit::kLetterbox
                                         : Fit::kStretch;
-  if (!state.calibrator)
-    state.calibrator.emplace(graph, state.kernels, state.compensates(), state.pool);
-  const View pixels = state.calibrator->stepper().executor.input();
+  const Executor& executor = state.started().stepper().executor;
   state.resizer.resize(image, fit, state.options.resize, graph.input,
-                       reinterpret_cast<float*>(pixels.data));
-  Tensor input = state.calibrator->stepper().executor.floats(kNetworkInput);
-  naming(state.file,
-         [&] { state.calibrator->add(input, state.is_fixed() ? &state.activations : nullptr); });
-  if (state.measured.size() < kMeasuredImages) state.measured.push_back(std::move(input));
+                       reinterpret_cast<float*>(executor.input().data));
+  state.add(executor.floats(kNetworkInput), kMeasuredImages);
+}
+
+void Quantizer::add(const Tensor& input) {
+  state_->add(input, std::max(kMeasuredImages, kMeasuredValues / state_->graph.input.count()));
 }
 
 std::vector<LayerQuality> Quantizer::save(const std::filesystem::path& path,

@@ -13,6 +13,15 @@
 
 namespace yolo {
 
+namespace {
+
+const Softmax* final_softmax(const Graph& graph) {
+  const int last = origin_of(graph, graph.outputs().front());
+  return last == kNetworkInput ? nullptr : graph.layers[last].as<Softmax>();
+}
+
+}  // namespace
+
 struct Session::State {
   std::shared_ptr<const Model::State> model;
   const Graph& graph = model->plan->graph();
@@ -21,6 +30,7 @@ struct Session::State {
   Detector detector{graph, model->labels};
   Tiler tiler;
   std::vector<View> raw_heads;
+  const Softmax* softmax = final_softmax(graph);
   std::vector<Classification> classes;
 
   State(std::shared_ptr<const Model::State> shared, int threads)
@@ -80,13 +90,17 @@ const std::vector<Classification>& Session::classify(const ImageView& image,
   if (options.top < 1) throw Error("top must be at least 1");
   state.run(image, Fit::kCrop, options.resize);
 
+  const Softmax* softmax = state.softmax;
   auto& classes = state.classes;
   classes.clear();
   for (int id = 0; id < scores.channels; ++id) {
     const float score = reinterpret_cast<const float*>(scores.data)[id];
     if (!std::isfinite(score))
       throw Error({state.model->file}, "the network's output is not finite");
-    classes.push_back({id, state.model->labels[id], score});
+    // With a tree, the layer gives a class's chance among its siblings.
+    const int parent = softmax == nullptr || softmax->tree.empty() ? -1 : softmax->tree[id];
+    classes.push_back(
+        {id, state.model->labels[id], parent < 0 ? score : score * classes[parent].score});
   }
   const auto last = classes.begin() + std::min(options.top, scores.channels);
   std::partial_sort(classes.begin(), last, classes.end(),

@@ -16,6 +16,7 @@ enum Status { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
 using Command = std::function<Status()>;
 Command add_detect(CLI::App& command);
 Command add_classify(CLI::App& command);
+Command add_faces(CLI::App& command);
 Command add_info(CLI::App& command);
 Command add_quantize(CLI::App& command);
 Command add_eval(CLI::App& command);
@@ -37,6 +38,11 @@ struct ModelArguments {
   /// Loads the model and prints its warnings.
   Model load() const;
   int threads() const;
+  /// Whether it names a folder, as a face cascade has.
+  bool is_cascade() const {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
+  }
 };
 
 /// Refuses an empty path, as an unset shell variable gives, which would pass for the default.

@@ -30,6 +30,7 @@ struct GoldenArguments {
   std::vector<std::string> stimuli;
   std::uint32_t seed = 1;
   int count = 1;
+  int crops = 1;
 };
 
 struct Case {
@@ -89,8 +90,7 @@ void add_batch(const GoldenModel& model, const Input& input, std::vector<Case>& 
 }
 
 std::vector<Case> list_cases(const GoldenModel& model, const GoldenArguments& arguments,
-                             GoldenOptions& options) {
-  std::vector<Case> cases;
+                             GoldenOptions& options, std::vector<Case> cases = {}) {
   for (const Input& input : find_inputs(arguments.inputs)) {
     options.keep.emplace_back(input.path);
     if (input.fault.empty() && lowercase(fs::path(input.path).extension().string()) == ".npy") {
@@ -115,20 +115,21 @@ std::vector<Case> list_cases(const GoldenModel& model, const GoldenArguments& ar
                        }});
     }
   }
-  if (cases.empty()) {
+  if (cases.empty() && !arguments.from.empty()) {
     const fs::path file = TensorArgument(arguments.from.front()).file;
     cases.push_back({file.string(), file.filename().string(), [] { return LayerTensors(); }});
   }
   return cases;
 }
 
-Status golden(const GoldenArguments& arguments) {
+// `first_cases` come before those that the arguments name.
+Status write_set(const GoldenArguments& arguments, std::vector<Case> first_cases = {}) {
   GoldenModel model(arguments.model.path, arguments.model.options);
   print_warnings(model.warnings());
   GoldenOptions options = arguments.options;
   options.layers = choose_range(arguments);
   const LayerTensors supplied = read_supplied(model, arguments, options);
-  const std::vector<Case> cases = list_cases(model, arguments, options);
+  const std::vector<Case> cases = list_cases(model, arguments, options, std::move(first_cases));
   options.subfolders = cases.size() > 1;
 
   GoldenWriter writer(model, arguments.output, options);
@@ -155,6 +156,54 @@ Status golden(const GoldenArguments& arguments) {
   if (failures < cases.size()) writer.finish();
   for (const Json& line : lines) print_line(to_text(line));
   return failures == 0 ? kSuccess : kFailure;
+}
+
+// A set for each stage, of the inputs that the cascade gives it.
+Status write_cascade(const GoldenArguments& arguments) {
+  if (arguments.layers || !arguments.from.empty()) {
+    print_error("--layers and --from are for one stage: give its file to -m");
+    return kWrongUsage;
+  }
+  const ModelArguments& model = arguments.model;
+  FaceSession session(FaceModel::load(model.path, model.options), model.threads());
+  GoldenArguments each = arguments;
+  each.inputs.clear();
+  std::array<std::vector<Case>, kFaceStages> cases;
+  bool all_good = true;
+  for (const Input& input : find_inputs(arguments.inputs)) {
+    each.options.keep.emplace_back(input.path);
+    try {
+      const auto tensors = session.stage_inputs(Image::decode(input.read()), arguments.crops);
+      for (int stage = 0; stage < kFaceStages; ++stage) {
+        int number = 0;
+        for (const Tensor& tensor : tensors[stage]) {
+          const std::string name = text(fs::path(input.name).stem().string(), '-', number++);
+          cases[stage].push_back(
+              {input.path, name + ".crop", [tensor] {
+                 return LayerTensors{{GoldenModel::kInput, {tensor.shape, {}, tensor.values}}};
+               }});
+        }
+      }
+    } catch (const Error& error) {
+      print_line(to_text({{"image", input.path}, {"error", error.cause()}}));
+      print_error(text(input.path, ": ", error.cause()));
+      all_good = false;
+    }
+  }
+
+  for (int stage = 0; stage < kFaceStages; ++stage) {
+    const std::string name = kFaceStageNames[stage];
+    if (cases[stage].empty() && arguments.stimuli.empty()) {
+      print_error(text("no candidate reached ", name,
+                       ", so it has no set; use a picture with a face, or --stimulus"));
+      return kFailure;
+    }
+    each.model.path = FaceModel::stage_file(model.path, stage);
+    each.output = arguments.output / name;
+    each.options.c_prefix = name + '_';
+    all_good &= write_set(each, std::move(cases[stage])) == kSuccess;
+  }
+  return all_good ? kSuccess : kFailure;
 }
 
 void add_file_options(CLI::App& command, GoldenOptions& options) {
@@ -218,6 +267,11 @@ Command add_golden(CLI::App& command) {
   from[1]->description("Their layout (default: --layout)");
   from[2]->description("Their values in a word (default: --word)");
   add_stimulus_options(command, *arguments);
+  command
+      .add_option("--crops", arguments->crops,
+                  "With a face cascade's folder: cases for each stage from each image (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(1, kMaxCount).description(""));
   add_detect_options(command, arguments->picture);
   for (const char* unused : {"--threshold", "--nms"})
     command.remove_option(command.get_option(unused));
@@ -241,7 +295,9 @@ Command add_golden(CLI::App& command) {
       "      --weight-layout tiled:8x16 --word 8 --accumulators\n"
       "  yolo-cli golden -m q88.safetensors --stimulus ties,extremes --layers 4:5 -o corners\n"
       "  yolo-cli golden -m q88.safetensors --from 8=board8.bin --from 12=board12.bin -o rest");
-  return [arguments] { return golden(*arguments); };
+  return [arguments] {
+    return arguments->model.is_cascade() ? write_cascade(*arguments) : write_set(*arguments);
+  };
 }
 
 }  // namespace yolo::cli

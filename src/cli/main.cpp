@@ -25,6 +25,7 @@ Status run(int argc, char** argv) {
   };
   add("detect", add_detect, "Find objects in images; prints a line of JSON for each");
   add("classify", add_classify, "Name what images show; prints a line of JSON for each");
+  add("faces", add_faces, "Find faces and their landmarks, with the MTCNN cascade");
   add("info", add_info, "List a model's layers, work and memory; needs no weights");
   add("quantize", add_quantize, "Make an integer model, for a CPU or like an accelerator's");
   add("compare", add_compare, "Find where and why a hardware dump differs from a golden set");

@@ -33,14 +33,15 @@ void check_output(const fs::path& path) {
 }
 
 // True if every picture could be read.
-bool calibrate(Quantizer& quantizer, const std::vector<Input>& inputs) {
+template <class AnyQuantizer>
+bool calibrate(AnyQuantizer& quantizer, bool gray, const std::vector<Input>& inputs) {
   Progress progress(inputs.size(), "images");
   bool all_good = true;
   std::size_t done = 0;
   for (const Input& input : inputs) {
     std::optional<Image> image;
     try {
-      image = Image::decode(input.read(), quantizer.input_shape().channels == 1);
+      image = Image::decode(input.read(), gray);
     } catch (const Error& error) {
       progress.hide();
       print_error(input.path + ": " + error.cause());
@@ -99,7 +100,7 @@ void print_layers_table(const std::vector<LayerQuality>& layers, bool fixed_poin
   }
 }
 
-void print_layers_json(const std::vector<LayerQuality>& layers, bool fixed_point) {
+Json layers_json(const std::vector<LayerQuality>& layers, bool fixed_point) {
   const auto figure = [](std::optional<double> value, int decimals) {
     return value ? Json(rounded(*value, decimals)) : Json();
   };
@@ -118,10 +119,48 @@ void print_layers_json(const std::vector<LayerQuality>& layers, bool fixed_point
     }
     list.push_back(entry);
   }
-  print_line(to_text({{"layers", list}}));
+  return list;
+}
+
+bool has_fixed_points(const QuantizeOptions& options) {
+  return options.scheme == "dpu" || options.scheme == "fixed";
+}
+
+void print_stages(const std::array<StageQuality, kFaceStages>& stages,
+                  const QuantizeArguments& arguments) {
+  const bool fixed_point = has_fixed_points(arguments.options);
+  Json list = Json::array();
+  for (int index = 0; index < kFaceStages; ++index) {
+    const StageQuality& stage = stages[index];
+    list.push_back({{"name", kFaceStageNames[index]},
+                    {"inputs", stage.inputs},
+                    {"file_bytes", stage.file_bytes},
+                    {"parameter_bytes", stage.parameter_bytes},
+                    {"activation_bytes", stage.activation_bytes},
+                    {"layers", layers_json(stage.layers, fixed_point)}});
+    if (arguments.json) continue;
+    print_line(text(index > 0 ? "\n" : "", kFaceStageNames[index], ": calibrated on ", stage.inputs,
+                    " inputs; ", stage.parameter_bytes, " bytes of weights and biases, ",
+                    stage.activation_bytes, " of tensors"));
+    print_layers_table(stage.layers, fixed_point);
+  }
+  if (arguments.json) print_line(to_text({{"stages", list}}));
+}
+
+Status quantize_cascade(const QuantizeArguments& arguments) {
+  if (arguments.sweep.enabled || arguments.calibration.empty()) {
+    print_error("a face cascade needs --calib, and has no --sweep");
+    return kWrongUsage;
+  }
+  FaceQuantizer quantizer(arguments.model.path, arguments.options, arguments.model.options);
+  print_warnings(quantizer.warnings());
+  const bool all_good = calibrate(quantizer, false, find_inputs(arguments.calibration));
+  print_stages(quantizer.save(arguments.output), arguments);
+  return all_good ? kSuccess : kFailure;
 }
 
 Status quantize(const QuantizeArguments& arguments) {
+  if (arguments.model.is_cascade()) return quantize_cascade(arguments);
   const bool sweeps = arguments.sweep.enabled;
   check_output(sweeps ? arguments.sweep.plot : arguments.output);
   const QuantizeOptions& options = arguments.options;
@@ -132,7 +171,8 @@ Status quantize(const QuantizeArguments& arguments) {
     return kWrongUsage;
   }
   const bool all_good =
-      arguments.calibration.empty() || calibrate(quantizer, find_inputs(arguments.calibration));
+      arguments.calibration.empty() || calibrate(quantizer, quantizer.input_shape().channels == 1,
+                                                 find_inputs(arguments.calibration));
 
   if (sweeps) {
     const Status status =
@@ -147,8 +187,11 @@ Status quantize(const QuantizeArguments& arguments) {
         progress->show(done);
       });
   progress.reset();
-  (arguments.json ? print_layers_json : print_layers_table)(
-      layers, options.scheme == "dpu" || options.scheme == "fixed");
+  if (arguments.json) {
+    print_line(to_text({{"layers", layers_json(layers, has_fixed_points(options))}}));
+  } else {
+    print_layers_table(layers, has_fixed_points(options));
+  }
   return all_good ? kSuccess : kFailure;
 }
 
@@ -186,7 +229,7 @@ Command add_quantize(CLI::App& command) {
   QuantizeOptions& options = arguments->options;
   arguments->model.declare(command);
   arguments->model.allow_random_weights(command);
-  command.get_option("--model")->description("A Darknet .cfg");
+  command.get_option("--model")->description("A Darknet .cfg, or the folder of a face cascade");
   command.get_option("--isa")->description(
       "For the float network (default: avx2, for the same file everywhere)");
   const CLI::Option* scheme =
@@ -199,15 +242,10 @@ Command add_quantize(CLI::App& command) {
       .add_option("--calib", arguments->calibration,
                   "Unlabelled images, folders or lists; a few dozen images are enough")
       ->type_name("INPUT");
-  // The extension also keeps a slip of the hand from replacing a cfg, weights or a picture.
-  CLI::Option* output =
-      command.add_option("-o,--output", arguments->output, "The model to write")
-          ->type_name("FILE")
-          ->check([](const std::string& name) {
-            return lowercase(fs::path(name).extension().string()) == ".safetensors"
-                       ? ""
-                       : name + " does not end in .safetensors";
-          });
+  CLI::Option* output = command
+                            .add_option("-o,--output", arguments->output,
+                                        "The .safetensors to write; for a cascade, a folder")
+                            ->type_name("FILE");
   command.add_flag("--fast", options.fast, "Round each weight on its own");
   command.add_flag_function(
       "--letterbox,!--no-letterbox",
@@ -223,6 +261,10 @@ Command add_quantize(CLI::App& command) {
     if (scheme->empty() && (sweeps || !given.formats.empty() || !given.settings.empty()))
       given.scheme = "fixed";
     if (!sweeps && arguments->output.empty()) throw CLI::RequiredError("--output");
+    // The extension also keeps a slip of the hand from replacing a cfg, weights or a picture.
+    if (!sweeps && !arguments->model.is_cascade() &&
+        lowercase(fs::path(arguments->output).extension().string()) != ".safetensors")
+      throw CLI::ValidationError("--output", arguments->output + " does not end in .safetensors");
     if (sweeps && given.scheme != "fixed")
       throw CLI::ValidationError("--sweep", "is for the fixed scheme");
   });
@@ -230,6 +272,7 @@ Command add_quantize(CLI::App& command) {
       "Examples:\n"
       "  yolo-cli quantize -m my.cfg --scheme int8 --calib photos -o my-int8.safetensors\n"
       "  yolo-cli detect -m my-int8.safetensors photos\n"
+      "  yolo-cli quantize -m models/mtcnn --calib photos -o models/mtcnn-int8\n"
       "  yolo-cli eval -m my.cfg -m my-int8.safetensors labelled\n"
       "  yolo-cli quantize -m my.cfg --scheme dpu --calib photos -o my-dpu.safetensors\n"
       "  yolo-cli quantize -m my.cfg --format 16,8 --format 0.weights=16,6 -o my-q88.safetensors\n"

@@ -11,12 +11,6 @@
 namespace yolo {
 namespace {
 
-// A raw value at or below this cannot give `probability`, so most need no exponential.
-float raw_floor(bool logistic, float probability) {
-  const double margin = std::min(0.999 * probability, 0.999);
-  return static_cast<float>(logistic ? portable::log(margin / (1 - margin)) : margin);
-}
-
 struct Axis {
   int cells;
   int network;
@@ -138,6 +132,11 @@ struct HeadReader {
 };
 
 }  // namespace
+
+float raw_floor(bool logistic, float probability) {
+  const double margin = std::min(0.999 * probability, 0.999);
+  return static_cast<float>(logistic ? portable::log(margin / (1 - margin)) : margin);
+}
 
 void HeadDecoder::decode(const Head& head, const View& raw, Size network, Size picture,
                          float threshold, std::vector<Candidate>& candidates) {

@@ -8,6 +8,9 @@
 
 namespace yolo {
 
+/// A raw value at or below this cannot give `probability`, so most need no exponential.
+float raw_floor(bool logistic, float probability);
+
 /// Turns raw heads into candidates. It keeps its buffers from one picture to the next.
 class HeadDecoder {
  public:

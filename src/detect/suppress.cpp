@@ -1,6 +1,7 @@
 #include "detect/suppress.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/numbers.hpp"
 
@@ -27,6 +28,8 @@ bool overlaps(const RelativeBox& a, const RelativeBox& b, const Suppression& rul
   const Extents y = extents(a.y, a.height, b.y, b.height);
   if (y.shared <= 0) return false;
   const float shared = x.shared * y.shared;
+  if (rule.over_smaller)
+    return shared / std::min(a.width * a.height, b.width * b.height) > rule.limit;
   const float iou = shared / (a.width * a.height + b.width * b.height - shared);
   if (iou <= rule.limit || !rule.distance_power) return iou > rule.limit;
   const float distance = (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
@@ -36,19 +39,54 @@ bool overlaps(const RelativeBox& a, const RelativeBox& b, const Suppression& rul
 
 }  // namespace
 
-void suppress(std::vector<Candidate>& candidates, const Suppression& rule) {
+void SurvivorGrid::reset(std::size_t boxes) {
+  side_ = 1 + static_cast<int>(std::sqrt(static_cast<double>(boxes)) / 3);
+  const auto count = static_cast<std::size_t>(side_) * side_;
+  if (cells_.size() < count) cells_.resize(count);
+  for (std::size_t cell = 0; cell < count; ++cell) cells_[cell].clear();
+}
+
+bool SurvivorGrid::admit(const RelativeBox& box, const Suppression& rule) {
+  const auto cell_at = [&](float place) {
+    return std::min(static_cast<int>(std::clamp(place, 0.F, 1.F) * static_cast<float>(side_)),
+                    side_ - 1);
+  };
+  const int left = cell_at(box.x - box.width / 2);
+  const int right = cell_at(box.x + box.width / 2);
+  const int top = cell_at(box.y - box.height / 2);
+  const int bottom = cell_at(box.y + box.height / 2);
+  for (int y = top; y <= bottom; ++y) {
+    for (int x = left; x <= right; ++x) {
+      for (const RelativeBox& rival : cells_[y * side_ + x]) {
+        if (overlaps(rival, box, rule)) return false;
+      }
+    }
+  }
+  for (int y = top; y <= bottom; ++y) {
+    for (int x = left; x <= right; ++x) cells_[y * side_ + x].push_back(box);
+  }
+  return true;
+}
+
+void suppress(std::vector<Candidate>& candidates, const Suppression& rule, SurvivorGrid* grid) {
   std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
     return a.class_id != b.class_id ? a.class_id < b.class_id : better(a, b);
   });
-  auto rivals = candidates.begin();  // The survivors of this class lie from here to `kept`.
   auto kept = candidates.begin();
-  for (const Candidate& candidate : candidates) {
-    if (rivals->class_id != candidate.class_id) rivals = kept;
-    // Rounding can put the IoU of equal boxes above 1, where nothing should be dropped.
-    if (rule.limit >= 1 || std::none_of(rivals, kept, [&](const Candidate& rival) {
-          return overlaps(rival.box, candidate.box, rule);
-        })) {
-      *kept++ = candidate;
+  for (auto next = candidates.begin(); next != candidates.end();) {
+    const auto end = std::partition_point(
+        next, candidates.end(),
+        [id = next->class_id](const Candidate& other) { return other.class_id == id; });
+    if (grid != nullptr) grid->reset(end - next);
+    const auto rivals = kept;  // The survivors of this class lie from here to `kept`.
+    const auto survives = [&](const RelativeBox& box) {
+      if (grid != nullptr) return grid->admit(box, rule);
+      return std::none_of(rivals, kept,
+                          [&](const Candidate& rival) { return overlaps(rival.box, box, rule); });
+    };
+    for (; next != end; ++next) {
+      // Rounding can put the IoU of equal boxes above 1, where nothing should be dropped.
+      if (rule.limit >= 1 || survives(next->box)) *kept++ = *next;
     }
   }
   candidates.erase(kept, candidates.end());

@@ -132,6 +132,7 @@ Manifest parse_manifest(const Json& json) {
     json.at("shared").get_to(manifest.shared);
     return manifest;
   }
+  if (json.contains("shared")) json["shared"].get_to(manifest.shared);
   if (json.contains("model")) manifest.model = parse_file(json["model"]);
   for (const Json& input : json.at("inputs"))
     manifest.inputs.emplace(input.at("index").get<int>(), parse_entry(input, 3));
@@ -186,6 +187,7 @@ std::string manifest_text(const Manifest& manifest, const Graph* graph) {
   } else {
     json["source"] = manifest.source;
     if (manifest.model) json["model"] = file_json(*manifest.model);
+    if (!manifest.shared.empty()) json["shared"] = manifest.shared;
     json["inputs"] = Json::array();
     for (const auto& [index, entry] : manifest.inputs) {
       Json& input = json["inputs"].emplace_back(Json{{"index", index}});

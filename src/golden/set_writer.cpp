@@ -13,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kModelName = "model.safetensors";
+constexpr const char* kConstantsName = "constants.h";
 
 std::string stem_of(int tensor) {
   return tensor == kNetworkInput ? "input"
@@ -91,6 +92,7 @@ fs::path SetWriter::add(const std::string& name, LayerTensors supplied) {
 
   if (written_.empty()) write_shared();
   const std::string up = options_.subfolders ? "../" : "";
+  if (has_constants() && !options_.subfolders) manifest.shared = {kConstantsName};
   if (model_file_) manifest.model = {up + model_file_->name, model_file_->crc32};
   for (GoldenLayer& layer : manifest.layers) {
     const auto found = parameters_.find(layer.index);
@@ -118,7 +120,7 @@ GoldenEntry SetWriter::write(const fs::path& subfolder, const std::string& stem,
   GoldenEntry entry{{text(stem, '.', name_of(memory.format))}, array.shape, encoding};
   const Array stored = encoding.layout.arrange(std::move(array));
   entry.file.crc32 = draft_.write(subfolder / entry.file.name, [&](const Draft::Sink& sink) {
-    write_memory(stored, memory.format, memory.per_word, stem, sink);
+    write_memory(stored, memory.format, memory.per_word, options_.c_prefix + stem, sink);
   });
   return entry;
 }
@@ -141,10 +143,48 @@ void SetWriter::write_shared() {
                    })};
   });
 
+  if (has_constants()) {
+    draft_.write(kConstantsName, [&](const Draft::Sink& sink) { write_constants(sink); });
+    top_.shared.emplace_back(kConstantsName);
+  }
   if (model_file_) top_.shared.push_back(model_file_->name);
   for (const auto& [layer, files] : parameters_)
     top_.shared.insert(top_.shared.end(), {files.weights.file.name, files.biases.file.name});
   written_.assign(top_.shared.begin(), top_.shared.end());
+}
+
+bool SetWriter::has_constants() const {
+  return graph_.integers && tensors_.memory.format == FileFormat::kHeader;
+}
+
+// What the manifest says of the arithmetic, for a program that reads no JSON.
+void SetWriter::write_constants(const Draft::Sink& sink) const {
+  for (int tensor = kNetworkInput; tensor <= last_; ++tensor) {
+    const auto write_array = [&](const char* name, NumberType type, const auto& values) {
+      if (values.empty()) return;
+      write_memory(Array::of(type, {values.size()}, values), FileFormat::kHeader, 1,
+                   text(options_.c_prefix, stem_of(tensor), '_', name), sink);
+    };
+    const NumberType word = NumberType::integer(32);
+    write_array("scale", NumberType::float32(), graph_.format_of(tensor).scales);
+    write_array("zero", word, graph_.format_of(tensor).zeros);
+    if (tensor < options_.layers.first) continue;
+    const IntegerLayer& numbers = graph_.integers->layers[tensor];
+    if (graph_.weight_count(tensor) == 0)
+      write_array("factors", NumberType::integer(16), numbers.weights);
+    if (const auto& rescale = numbers.rescale) {
+      write_array("multiplier", word, rescale->multipliers);
+      write_array("negative_multiplier", word, rescale->negative_multipliers);
+      write_array("shift", word, std::vector{rescale->shift});
+    }
+    if (const auto& table = numbers.table) {
+      write_array("table", NumberType::integer(16), table->entries);
+      write_array("table_multiplier", word, table->multipliers);
+      write_array("table_shift", word, std::vector{table->shift});
+    }
+    write_array("slope_multiplier", word, numbers.slopes);
+    write_array("ceiling", word, numbers.ceilings);
+  }
 }
 
 void SetWriter::write_parameters(int layer, Parameters& parameters) const {

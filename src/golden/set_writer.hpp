@@ -31,6 +31,8 @@ class SetWriter {
   GoldenEntry write(const std::filesystem::path& subfolder, const std::string& stem, Array array,
                     Encoding encoding) const;
   void write_shared();
+  bool has_constants() const;
+  void write_constants(const Draft::Sink& sink) const;
   void write_parameters(int layer, Parameters& parameters) const;
   void write_manifest(const std::filesystem::path& subfolder, const Manifest& manifest);
   std::string name_subfolder(const std::string& name);

@@ -69,6 +69,19 @@ void Resizer::Axis::plan(int source, int scaled, int outputs, Fit fit, Resize me
   }
 }
 
+void Resizer::Axis::plan(int source, double start, double step, int outputs) {
+  border = 0;
+  taps.resize(outputs);
+  for (int output = 0; output < outputs; ++output) {
+    const double centre = start + (output + 0.5) * step;
+    const float inside = centre >= 0 && centre <= source ? 1 : 0;
+    const double position = std::clamp(centre - 0.5, 0.0, source - 1.0);
+    const auto first = static_cast<int>(position);
+    const float fraction = inside * static_cast<float>(position - first);
+    taps[output] = {first, std::min(first + 1, source - 1), inside - fraction, fraction};
+  }
+}
+
 Resizer::Resizer() {
   for (std::size_t level = 0; level < levels_.size(); ++level)
     levels_[level] = static_cast<float>(level) / 255;
@@ -145,6 +158,16 @@ void Resizer::resize(ImageView image, Fit fit, Resize method, const Shape& shape
   const Size scaled = scaled_size({image.width, image.height}, {shape.width, shape.height}, fit);
   across_.plan(image.width, scaled.width, shape.width, fit, method, false);
   down_.plan(image.height, scaled.height, shape.height, fit, method, true);
+  write(image, shape, output);
+}
+
+void Resizer::sample(const ImageView& image, const Sampling& where, Size size, float* output) {
+  across_.plan(image.width, where.left, where.step_x, size.width);
+  down_.plan(image.height, where.top, where.step_y, size.height);
+  write(checked_view(image), {3, size.height, size.width}, output);
+}
+
+void Resizer::write(const ImageView& image, const Shape& shape, float* output) {
   const int length = shape.width * shape.channels;
   for (Line& line : lines_) {
     line.y = -1;

@@ -19,6 +19,14 @@ enum class Fit {
 /// The size that a picture is scaled to, before it is centred on the network's input.
 Size scaled_size(Size image, Size network, Fit fit);
 
+/// Where the first output's top left corner lies in a picture, and how many pixels an output spans.
+struct Sampling {
+  double left;
+  double top;
+  double step_x;
+  double step_y;
+};
+
 /// Keeps its tables and buffers from one picture to the next.
 class Resizer {
  public:
@@ -26,6 +34,10 @@ class Resizer {
 
   /// Writes `shape.count()` values from 0 to 1, in row, column, channel order: RGB, or grey.
   void resize(ImageView image, Fit fit, Resize method, const Shape& shape, float* output);
+
+  /// The same, in RGB, for any part of a picture: bilinear between the pixels' centres, and black
+  /// outside.
+  void sample(const ImageView& image, const Sampling& where, Size size, float* output);
 
  private:
   // An output is a weighted sum of the inputs from `first` to `last`. If those are one and the
@@ -42,6 +54,7 @@ class Resizer {
     float inner_weight = 0;  // Of any input between a first and a last.
 
     void plan(int source, int scaled, int outputs, Fit fit, Resize method, bool vertical);
+    void plan(int source, double start, double step, int outputs);
   };
   struct Line {
     int y;
@@ -51,6 +64,7 @@ class Resizer {
   static Taps bilinear(int source, int scaled, int at, bool darkens_last);
   static Taps area(int source, int scaled, int at);
 
+  void write(const ImageView& image, const Shape& shape, float* output);
   void blend_lines(const ImageView& image, Taps taps, int channels, float* to);
   const float* scaled_line(const ImageView& image, int y, int channels);
   template <int Channels, class Read>

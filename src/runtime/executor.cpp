@@ -33,20 +33,28 @@ Range part_of(int count, int part, int parts) {
 
 }  // namespace
 
-Executor::Executor(const Plan& plan, int threads)
-    : plan_(plan),
-      scratch_bytes_(plan.scratch_bytes()),
-      memory_(plan.arena_bytes() + scratch_bytes_ * threads + kReadAheadBytes, !plan.low_memory()),
-      pool_(threads) {
+Executor::Executor(const Plan& plan, int threads) : pool_(threads) { bind(plan); }
+
+void Executor::bind(const Plan& plan) {
+  if (plan_ == &plan) return;
+  const std::size_t bytes =
+      plan.arena_bytes() + plan.scratch_bytes() * pool_.size() + kReadAheadBytes;
+  if (bytes > memory_bytes_) {
+    memory_ = Pages(bytes, !plan.low_memory());
+    memory_bytes_ = bytes;
+  }
+  plan_ = &plan;
+  scratch_bytes_ = plan.scratch_bytes();
+  steps_.clear();
   for (const Step& step : plan.steps()) {
-    const auto [block_parts, strip_parts] = partition(step.op->work(), threads);
+    const auto [block_parts, strip_parts] = partition(step.op->work(), pool_.size());
     steps_.push_back({{}, step.output.in(memory_.data()), block_parts, strip_parts});
     for (const Slot& slot : step.inputs) steps_.back().inputs.push_back(slot.in(memory_.data()));
   }
 }
 
 void Executor::set_input(const Tensor& tensor) {
-  const Shape shape = plan_.input().shape;
+  const Shape shape = plan_->input().shape;
   if (tensor.shape != shape || tensor.values.size() != shape.count()) {
     throw Error(text("the network takes a tensor of ", shape, ", not ", tensor.values.size(),
                      " values of ", tensor.shape));
@@ -55,22 +63,22 @@ void Executor::set_input(const Tensor& tensor) {
 }
 
 Tensor Executor::floats(int tensor) const {
-  const Shape& shape = plan_.graph().shape_of(tensor);
+  const Shape& shape = plan_->graph().shape_of(tensor);
   Tensor result{shape, std::vector<float>(shape.count())};
-  to_planes(view(tensor), plan_.graph().format_of(tensor), result.values.data());
+  to_planes(view(tensor), plan_->graph().format_of(tensor), result.values.data());
   return result;
 }
 
 IntegerTensor Executor::integers(int tensor) const {
-  const Shape& shape = plan_.graph().shape_of(tensor);
+  const Shape& shape = plan_->graph().shape_of(tensor);
   IntegerTensor result{shape, std::vector<std::int32_t>(shape.count())};
-  to_planes(view(tensor), plan_.graph().format_of(tensor), result.values.data());
+  to_planes(view(tensor), plan_->graph().format_of(tensor), result.values.data());
   return result;
 }
 
 void Executor::run_layer(int layer) {
   for (std::size_t index = 0; index < steps_.size(); ++index) {
-    if (plan_.steps()[index].layer == layer) run_step(index);
+    if (plan_->steps()[index].layer == layer) run_step(index);
   }
 }
 
@@ -92,14 +100,14 @@ void Executor::run_step(std::size_t index, std::vector<TaskTime>& times) {
 }
 
 void Executor::run_task(std::size_t index, int task, int thread) const {
-  const Operator& op = *plan_.steps()[index].op;
+  const Operator& op = *plan_->steps()[index].op;
   const BoundStep& step = steps_[index];
   std::optional<FlushDenormals> flush;  // Not every CPU can, so integer graphs never do.
-  if (!plan_.graph().integers) flush.emplace();
+  if (!plan_->graph().integers) flush.emplace();
   op.run({step.inputs.front(), step.inputs.back(), step.output,
           part_of(op.work().blocks, task / step.strip_parts, step.block_parts),
           part_of(op.work().strips, task % step.strip_parts, step.strip_parts),
-          memory_.data() + plan_.arena_bytes() + scratch_bytes_ * thread},
+          memory_.data() + plan_->arena_bytes() + scratch_bytes_ * thread},
          step.inputs.data());
 }
 

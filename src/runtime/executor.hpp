@@ -19,14 +19,17 @@ class Executor {
  public:
   Executor(const Plan& plan, int threads);
 
+  /// Turns to another plan, in the same memory if that is enough. Views from before are void.
+  void bind(const Plan& plan);
+
   /// Pixels without gaps between them. A run leaves it as it was.
-  View input() const { return plan_.input().in(memory_.data()); }
-  View output(std::size_t index) const { return plan_.outputs().at(index).in(memory_.data()); }
+  View input() const { return plan_->input().in(memory_.data()); }
+  View output(std::size_t index) const { return plan_->outputs().at(index).in(memory_.data()); }
 
   void set_input(const Tensor& tensor);
 
   /// Any of the plan's outputs, or a tensor whose layer has just run: as it lies, or copied.
-  View view(int tensor) const { return plan_.slot(tensor).in(memory_.data()); }
+  View view(int tensor) const { return plan_->slot(tensor).in(memory_.data()); }
   Tensor floats(int tensor) const;
   IntegerTensor integers(int tensor) const;
 
@@ -48,8 +51,9 @@ class Executor {
 
   void run_task(std::size_t index, int task, int thread) const;
 
-  const Plan& plan_;
-  std::size_t scratch_bytes_;
+  const Plan* plan_ = nullptr;
+  std::size_t scratch_bytes_ = 0;
+  std::size_t memory_bytes_ = 0;
   Pages memory_;  // The arena, then each thread's scratch.
   std::vector<BoundStep> steps_;
   ThreadPool pool_;

@@ -101,6 +101,13 @@ Isa find_isa(const std::string& name) {
   throw Error("the instruction set " + name + " cannot run here; this CPU has " + names);
 }
 
+Isa calibration_isa(const std::string& name) {
+  for (const Isa& isa : usable_isas()) {
+    if (name.empty() && isa.name == "avx2") return isa;
+  }
+  return find_isa(name);
+}
+
 const enhance::RowKernels& enhance_kernels(const Isa& isa) {
   return isa.kernels != nullptr ? *isa.kernels->enhance : scalar::kEnhance;
 }

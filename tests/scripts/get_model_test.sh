@@ -114,6 +114,17 @@ check exits 1 tiny
 check said "not the official file"
 check grep -qx retrained "$tree/models/tiny.weights"
 
+echo "A cascade's files are each checked, and then given to the importer"
+cp "$root/tools/import-mtcnn" "$tree/tools"
+read -r _ _ size sha256 <"$tree/tools/lib/models.txt"
+printf "mtcnn $host/elsewhere/%s $size $sha256\n" good corrupt >>"$tree/tools/lib/models.txt"
+check exits 1 mtcnn --url "$host/"
+check said "$host/corrupt is not the official file"
+check test "$(ls "$tree/models/mtcnn/caffe")" = good
+cp "$demo.weights" "$tree/models/mtcnn/caffe/corrupt"
+check exits 1 mtcnn
+check said "import-mtcnn: $tree/models/mtcnn/caffe/det1.caffemodel: No such file"
+
 echo "Wrong usage exits with 2"
 check exits 2
 check exits 2 tiny --url
@@ -125,4 +136,4 @@ echo "Every real model has its cfg and names"
 while read -r name _; do
   check test -f "$root/cfg/$name.cfg"
   check test -f "$root/cfg/$name.names"
-done < <(grep -v '^#' "$root/tools/lib/models.txt")
+done < <(grep -v '^#\|^mtcnn ' "$root/tools/lib/models.txt")
