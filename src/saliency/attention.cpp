@@ -107,9 +107,11 @@ void Magnifier::magnify(const ImageView& from, int step, Size size, int channels
       const std::ptrdiff_t length = std::ptrdiff_t{shape.width} * channels;
       for (int y = 0; y < shape.height; ++y) {
         const float* values = tile_.data() + y * length;
+        // NOLINTBEGIN(bugprone-incorrect-roundings): none is negative, and lround is slow
         std::transform(values, values + length,
                        to + (top * step + y) * pitch + std::ptrdiff_t{left} * step * channels,
                        [](float value) { return static_cast<int>(value * 255 + 0.5F); });
+        // NOLINTEND(bugprone-incorrect-roundings)
       }
     }
   }
