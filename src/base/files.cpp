@@ -73,15 +73,17 @@ void refuse_failed_download(std::string_view start, const std::string& name) {
     throw Error({name}, "is a Git LFS pointer, not the file itself; run git lfs pull");
 }
 
+void require_text(std::string_view bytes, const std::string& name) {
+  if (bytes.find('\0') != std::string_view::npos)
+    throw Error({name}, "is not UTF-8 text: it is a binary file, or was saved as UTF-16");
+  refuse_failed_download(bytes, name);
+}
+
 std::vector<std::string> read_lines(const std::filesystem::path& path) {
-  const auto check = [name = path.string()](std::string_view bytes) {
-    if (bytes.find('\0') != std::string_view::npos)
-      throw Error({name}, "is not UTF-8 text: it is a binary file, or was saved as UTF-16");
-    refuse_failed_download(bytes, name);
-  };
-  check(read_start(path, kStartBytes));  // Before a large file of the wrong kind is read.
+  // Before a large file of the wrong kind is read.
+  require_text(read_start(path, kStartBytes), path.string());
   const std::string content = read_file(path, kMaxTextBytes);
-  check(content);
+  require_text(content, path.string());
   return split_lines(content);
 }
 

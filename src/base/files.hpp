@@ -32,6 +32,9 @@ constexpr std::size_t kStartBytes = 1024;
 /// Throws if a file that starts so is what a download leaves in place of the real one.
 void refuse_failed_download(std::string_view start, const std::string& name);
 
+/// Throws if these bytes of the file `name` are binary, UTF-16 or a failed download.
+void require_text(std::string_view bytes, const std::string& name);
+
 /// A text file's lines, as `split_lines` gives them.
 std::vector<std::string> read_lines(const std::filesystem::path& path);
 

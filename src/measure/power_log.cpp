@@ -20,12 +20,6 @@ constexpr double kHour = 3600;
 constexpr double kDay = 24 * kHour;
 constexpr double kMostBareWatts = 1000;
 
-std::string_view as_text(std::string_view content, const std::string& name) {
-  if (content.find('\0') != std::string_view::npos)
-    throw Error({name}, "is not UTF-8 text: it is a binary file, or was saved as UTF-16");
-  return content.substr(content.substr(0, 3) == "\xEF\xBB\xBF" ? 3 : 0);
-}
-
 bool is_missing(const std::string& cell) {
   const std::string word = lowercase(cell);
   return word.find_first_not_of('-') == std::string::npos || word == "nan" || word == "na" ||
@@ -290,7 +284,8 @@ Period PowerLog::period(const std::string& range) const {
 }
 
 PowerLog parse_power_log(std::string_view content, const std::string& name, double now) {
-  content = as_text(content, name);
+  require_text(content, name);
+  content = without_bom(content);
   for (const char separator : {';', '\t', ',', '|'}) {
     if (content.find(separator) == std::string_view::npos) continue;
     std::vector<CsvRow> rows = split_csv(content, separator);
