@@ -11,8 +11,9 @@ namespace yolo {
 /// "input", or "layer_003".
 std::string tensor_stem(int tensor);
 
-/// The array is in CHW or OIHW order.
+/// The array is in CHW or OIHW order. In a C header, its name has the prefix.
 GoldenEntry write_entry(const Draft& draft, const std::filesystem::path& subfolder,
-                        const std::string& stem, Array array, Encoding encoding);
+                        const std::string& stem, Array array, Encoding encoding,
+                        const std::string& c_prefix = {});
 
 }  // namespace yolo

@@ -61,9 +61,6 @@ struct Manifest {
 
 /// With each layer's arithmetic, if its layers are a graph's.
 std::string manifest_text(const Manifest& manifest, const Graph* graph = nullptr);
-inline std::string manifest_text(const Manifest& manifest, const Graph& graph) {
-  return manifest_text(manifest, &graph);
-}
 
 /// Throws if the folder has none, or one that is damaged, foreign or of a newer version.
 Manifest read_manifest(const std::filesystem::path& folder);

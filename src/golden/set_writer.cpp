@@ -1,11 +1,11 @@
 #include "golden/set_writer.hpp"
 
 #include <algorithm>
-#include <iomanip>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/text.hpp"
+#include "golden/entries.hpp"
 
 namespace yolo {
 namespace {
@@ -14,11 +14,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kModelName = "model.safetensors";
 constexpr const char* kConstantsName = "constants.h";
-
-std::string stem_of(int tensor) {
-  return tensor == kNetworkInput ? "input"
-                                 : text("layer_", std::setfill('0'), std::setw(3), tensor);
-}
 
 Encoding weight_encoding(const GoldenOptions& options) {
   MemoryOptions memory = options.memory;
@@ -71,7 +66,7 @@ fs::path SetWriter::add(const std::string& name, LayerTensors supplied) {
   const auto record = [&](int tensor, const LayerValues& values, std::optional<Array> sums) {
     const NumberType type = number_type(graph_.format_of(tensor));
     const ArrayShape shape = extents_of(values.shape);
-    GoldenEntry entry = write(subfolder, stem_of(tensor),
+    GoldenEntry entry = write(subfolder, tensor_stem(tensor),
                               type.is_float() ? Array::of(type, shape, values.floats)
                                               : Array::of(type, shape, values.integers),
                               tensors_);
@@ -84,7 +79,7 @@ fs::path SetWriter::add(const std::string& name, LayerTensors supplied) {
         {tensor, layer.type, layer.inputs, std::move(entry), given.count(tensor) != 0});
     if (sums) {
       manifest.layers.back().accumulators =
-          write(subfolder, stem_of(tensor) + "_accumulators", std::move(*sums), tensors_);
+          write(subfolder, tensor_stem(tensor) + "_accumulators", std::move(*sums), tensors_);
     }
   };
   runner_.run(std::move(supplied), options_.layers, options_.accumulators, record);
@@ -115,14 +110,7 @@ void SetWriter::finish() {
 
 GoldenEntry SetWriter::write(const fs::path& subfolder, const std::string& stem, Array array,
                              Encoding encoding) const {
-  MemoryFormat& memory = encoding.memory;
-  memory.type = array.type;
-  GoldenEntry entry{{text(stem, '.', name_of(memory.format))}, array.shape, encoding};
-  const Array stored = encoding.layout.arrange(std::move(array));
-  entry.file.crc32 = draft_.write(subfolder / entry.file.name, [&](const Draft::Sink& sink) {
-    write_memory(stored, memory.format, memory.per_word, options_.c_prefix + stem, sink);
-  });
-  return entry;
+  return write_entry(draft_, subfolder, stem, std::move(array), encoding, options_.c_prefix);
 }
 
 void SetWriter::write_shared() {
@@ -163,7 +151,7 @@ void SetWriter::write_constants(const Draft::Sink& sink) const {
     const auto write_array = [&](const char* name, NumberType type, const auto& values) {
       if (values.empty()) return;
       write_memory(Array::of(type, {values.size()}, values), FileFormat::kHeader, 1,
-                   text(options_.c_prefix, stem_of(tensor), '_', name), sink);
+                   text(options_.c_prefix, tensor_stem(tensor), '_', name), sink);
     };
     const NumberType word = NumberType::integer(32);
     write_array("scale", NumberType::float32(), graph_.format_of(tensor).scales);
@@ -196,10 +184,10 @@ void SetWriter::write_parameters(int layer, Parameters& parameters) const {
                             height, width};
   const auto write_both = [&](NumberType weight_type, const auto& weights, NumberType bias_type,
                               const auto& biases) {
-    parameters = {
-        write({}, stem_of(layer) + "_weights", Array::of(weight_type, shape, weights), weights_),
-        write({}, stem_of(layer) + "_biases", Array::of(bias_type, {filters}, biases),
-              {tensors_.memory})};
+    parameters = {write({}, tensor_stem(layer) + "_weights", Array::of(weight_type, shape, weights),
+                        weights_),
+                  write({}, tensor_stem(layer) + "_biases", Array::of(bias_type, {filters}, biases),
+                        {tensors_.memory})};
   };
   const IntegerLayer* numbers = graph_.integers_of(layer);
   if (numbers == nullptr)
@@ -212,7 +200,7 @@ void SetWriter::write_parameters(int layer, Parameters& parameters) const {
 
 void SetWriter::write_manifest(const fs::path& subfolder, const Manifest& manifest) {
   draft_.write(subfolder / kManifestName,
-               [&](const Draft::Sink& sink) { sink(manifest_text(manifest, graph_)); });
+               [&](const Draft::Sink& sink) { sink(manifest_text(manifest, &graph_)); });
   written_.push_back(subfolder / kManifestName);
 }
 
