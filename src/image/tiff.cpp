@@ -47,6 +47,9 @@ class TiffFile {
     return value;
   }
 
+  // libtiff passes over a field that it cannot read, though the colours may depend on it.
+  bool cut_off() const { return cut_off_; }
+
   Error failure() const {
     return Error(cut_off_ ? "is cut off" : text("is a damaged TIFF: ", complaint_.data()));
   }
@@ -112,7 +115,8 @@ Image decode_tiff(std::string_view bytes, int& orientation) {
   orientation = file.field<std::uint16_t>(TIFFTAG_ORIENTATION);
   Image image(static_cast<int>(width), static_cast<int>(height));
   auto* pixels = reinterpret_cast<std::uint32_t*>(image.pixel(0, 0));
-  if (TIFFReadRGBAImageOriented(file.get(), width, height, pixels, orientation, 1) == 0)
+  if (TIFFReadRGBAImageOriented(file.get(), width, height, pixels, orientation, 1) == 0 ||
+      file.cut_off())
     throw file.failure();
   return image;
 }

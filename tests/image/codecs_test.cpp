@@ -102,6 +102,9 @@ TEST_CASE("TIFF: colour, alpha, 16 bits, orientation, and what is refused") {
   const std::string file = tiff_file(rgb);
   CHECK(decoded(file.substr(0, file.size() - 1)) == "is cut off");
   CHECK(decoded(file.substr(0, 30)) == "is cut off");
+  std::string lost_field = tiff_file(rgb, {{318, 5000}});  // The white point, at that offset.
+  lost_field.replace(lost_field.find("\x3E\x01\x03\0\x01"s), 5, "\x3E\x01\x05\0\x02"s);
+  CHECK(decoded(lost_field) == "is cut off");
   CHECK_CONTAINS(decoded(tiff_file(rgb, {{254, 1}})), "RAW");
   CHECK_CONTAINS(decoded(tiff_file(rgb, {{258, 32}, {339, 3}})), "not supported");
   CHECK_CONTAINS(decoded(tiff_file(rgb, {{256, 60000}, {257, 60000}})), "past the limit");
