@@ -7,6 +7,7 @@
 #include "base/memory_stream.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "formats/labels.hpp"
 #include "runtime/isa.hpp"
 
 namespace yolo {
@@ -27,6 +28,7 @@ std::size_t class_count(const Graph& graph) {
 void set_labels(ModelFiles& files, std::vector<std::string> names, const std::string& file) {
   const Graph& graph = files.network.graph;
   const std::size_t classes = class_count(graph);
+  names = class_names(std::move(names));
   if (!file.empty()) {
     const Error mismatch(
         {file}, text("has ", names.size(), " lines, but the model has ", classes, " classes"));
@@ -76,6 +78,7 @@ ModelFiles quantized_model(std::string_view bytes, const std::string& file,
                            const ModelOptions& options, Weights weights) {
   if (!options.weights.empty() || options.random_weights)
     throw Error({file}, "is a quantised model, and holds its own weights");
+  refuse_failed_download(bytes, file);
   auto [cfg, network, labels] =
       parse_quantized(bytes, file, options.size, weights == Weights::kForPlanning);
   ModelFiles files{std::move(cfg), std::move(network), std::move(labels)};
@@ -94,6 +97,7 @@ ModelFiles darknet_model(std::string_view cfg, std::string_view weights, std::st
   if (options.random_weights) {
     randomize_weights(files.network.graph, 0);
   } else {
+    refuse_failed_download(weights, "the weights");
     MemoryStream stream(weights);
     read_weights(files.network, stream, "the weights");
   }
@@ -119,6 +123,7 @@ ModelFiles read_model(const fs::path& path, const ModelOptions& options, Weights
     randomize_weights(files.network.graph, 0);
   } else {
     const fs::path source = options.weights.empty() ? beside(path, ".weights") : options.weights;
+    refuse_failed_download(read_start(source, kStartBytes), source.string());
     std::ifstream stream = open_file(source);
     read_weights(files.network, stream, source.string());
   }

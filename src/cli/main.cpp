@@ -2,6 +2,7 @@
 #include <iostream>
 #include <map>
 
+#include "base/files.hpp"
 #include "base/system.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -46,7 +47,9 @@ Status run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kSuccess : kWrongUsage;
+    if (app.exit(error) != 0) return kWrongUsage;
+    if (!std::cout.flush()) fail_to_write("standard output", last_error());
+    return kSuccess;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "formats/labels.hpp"
 #include "support/checks.hpp"
 #include "yolo/yolo.hpp"
 
@@ -178,18 +179,42 @@ TEST_CASE("a model that fails exits with 1 and prints no result") {
       {detect({scene(1), "--weights", folder.write("short", "abcd")}),
        "short: layer 0: the file ends"},
       {detect({scene(1), "--names", folder / "no.names"}), "no.names: cannot be opened"},
+      {detect({scene(1), "--names", folder.write("two", "a\nb\n")}),
+       "two: has 2 lines, but the model has 4 classes"},
+      {detect({scene(1), "--weights", folder.write("page", "\n\n<!DOCTYPE html>\n<html>")}),
+       "page: is a saved web page"},
+      {run_cli({"detect", "-m", folder.write("page.cfg", "<html>"), scene(1)}), "a saved web page"},
+      {run_cli({"detect", "-m", folder.write("a.safetensors", "version https://git-lfs.github.com"),
+                scene(1)}),
+       "a.safetensors: is a Git LFS pointer"},
       {detect({scene(1), "--draw", folder / "short"}), "cannot be made a folder"},
       {run_cli({"classify", "-m", demo(), scene(1)}), "is a detector; use detect"},
       {run_cli({"info", "-m", project_path("cfg/yolov3-tiny.cfg"), "--size", "420x420"}),
        "416x416 and 448x448"},
       {run({"sh", "-c", "\"$@\" >/dev/full", "sh", cli_path(), "detect", "-m", demo(), scene(1)}),
        "the results cannot be written: No space left"},
+      {run({"sh", "-c", "\"$0\" --version >/dev/full", cli_path()}), "No space left"},
   };
   for (const auto& failure : failures) {
     CHECK(failure.first.status == 1);
     CHECK(failure.first.out.empty());
     CHECK_CONTAINS(failure.first.err, failure.second);
   }
+}
+
+TEST_CASE("comments in a names file are no part of the names, but a # can be") {
+  const TemporaryFolder folder;
+  ModelOptions options;
+  options.names = folder.write(
+      "a.names", "# ours\r\nC#\t# the first\r\nbolt #3\r\nroom # 1\r\nroom # 2\r\n\r\n");
+  CHECK(Model::load(demo(), options).labels() == Words{"C#", "bolt #3", "room # 1", "room # 2"});
+}
+
+TEST_CASE("a .data file may have comments of both kinds") {
+  const TemporaryFolder folder;
+  const auto values =
+      read_data_file(folder.write("a.data", "valid = a;b ; mine\nNames\t= c # too"));
+  CHECK(values == std::map<std::string, std::string>{{"names", "c"}, {"valid", "a;b"}});
 }
 
 TEST_CASE("wrong usage exits with 2 and names the fault") {
