@@ -64,13 +64,6 @@ Json enhanced_frame(Enhancer& enhancer, Image image, const EnhanceArguments& arg
   return line;
 }
 
-std::optional<fs::path> find_class_names(const fs::path& folder) {
-  for (const char* name : {"classes.names", "classes.txt", "obj.names", "_darknet.labels"}) {
-    if (fs::exists(folder / name)) return folder / name;
-  }
-  return std::nullopt;
-}
-
 /// Copies label files, and the names of their classes, to where `eval` and Darknet look for them.
 class LabelCarrier {
  public:

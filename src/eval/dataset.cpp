@@ -99,10 +99,7 @@ void name_classes(const fs::path& file, Dataset& dataset) {
 void read_label_folder(Dataset& dataset) {
   const fs::path labels = add_labelled_images(dataset.path, dataset);
   for (const fs::path& folder : {labels, dataset.path}) {
-    // Where labelling tools leave the names.
-    for (const char* name : {"classes.names", "classes.txt", "obj.names", "_darknet.labels"}) {
-      if (is_there(folder / name)) return name_classes(folder / name, dataset);
-    }
+    if (const auto names = find_class_names(folder)) return name_classes(*names, dataset);
   }
 }
 

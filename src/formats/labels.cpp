@@ -86,6 +86,13 @@ std::vector<Label> read_label_file(const fs::path& path) {
   return labels;
 }
 
+std::optional<fs::path> find_class_names(const fs::path& folder) {
+  for (const char* name : {"classes.names", "classes.txt", "obj.names", "_darknet.labels"}) {
+    if (std::error_code ignored; fs::exists(folder / name, ignored)) return folder / name;
+  }
+  return std::nullopt;
+}
+
 std::optional<fs::path> find_label_file(const fs::path& image) {
   if (auto beside = text_file_for(image)) return beside;
   const fs::path whole = fs::absolute(image).lexically_normal();

@@ -22,6 +22,9 @@ std::vector<Label> read_label_file(const std::filesystem::path& path);
 /// The .txt beside an image, or else in the labels/ that mirrors its images/ or JPEGImages/.
 std::optional<std::filesystem::path> find_label_file(const std::filesystem::path& image);
 
+/// The names file that a labelling tool left in a folder.
+std::optional<std::filesystem::path> find_class_names(const std::filesystem::path& folder);
+
 /// A names file's lines without their comments. Only "# " starts one, since "C#" and "bolt #3" are
 /// names; and not where the rest would name two classes alike, as of "room # 1" and "room # 2".
 std::vector<std::string> class_names(std::vector<std::string> lines);

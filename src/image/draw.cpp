@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "image/heading.hpp"
 #include "yolo/results.hpp"
 #include "yolo/tensor.hpp"
 
@@ -105,6 +106,12 @@ Rectangle rounded(const Box& box) {
 }
 
 }  // namespace
+
+void draw_heading(Image& image, int left, int top, int width, std::string_view words) {
+  Caption caption{
+      printable(words), {255, 255, 255}, {left, top, left + width, top + kHeadingHeight}};
+  draw_caption(image, caption, 2);
+}
 
 void draw(Image& image, const std::vector<Detection>& detections) {
   const int scale = std::max((image.width() + image.height() + 400) / 850, 1);
