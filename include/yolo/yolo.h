@@ -179,6 +179,44 @@ YOLO_API yolo_error* yolo_outputs(yolo_session* session, const yolo_tensor** ten
 YOLO_API yolo_error* yolo_layer_floats(yolo_session* session, int32_t layer, yolo_tensor* tensor);
 YOLO_API yolo_error* yolo_layer_integers(yolo_session* session, int32_t layer, yolo_tensor* tensor);
 
+/* Faces, by the MTCNN cascade. docs/faces.md is the manual. */
+
+/** Any number of threads may share it, and its sessions outlast it. */
+typedef struct yolo_face_model yolo_face_model;
+
+/** Opens a cascade's folder. Of the options, `isa` and `low_memory` apply. */
+YOLO_API yolo_error* yolo_face_model_load(const char* folder, const yolo_model_options* options,
+                                          yolo_face_model** model);
+YOLO_API void yolo_face_model_free(yolo_face_model* model);
+
+typedef struct yolo_face_session yolo_face_session;
+YOLO_API yolo_error* yolo_face_session_create(const yolo_face_model* model, int32_t threads,
+                                              yolo_face_session** session);
+YOLO_API void yolo_face_session_free(yolo_face_session* session);
+
+typedef struct {
+  size_t size;
+  int32_t min_size;    /**< The side of the smallest face to look for, in pixels. */
+  float factor;        /**< From one level of the pyramid to the next. */
+  float thresholds[3]; /**< For each stage. */
+  float nms;
+  int32_t clip;
+  int32_t padding;
+} yolo_face_options;
+#define YOLO_FACE_DEFAULTS \
+  { sizeof(yolo_face_options), 20, 0.709F, {0.6F, 0.7F, 0.7F}, 0.7F, 1, 0 }
+
+typedef struct {
+  float score;
+  yolo_box box;
+  /** As x and y, from left to right in the image: the eyes, the nose, the corners of the mouth. */
+  float landmarks[5][2];
+} yolo_face;
+
+YOLO_API yolo_error* yolo_detect_faces(yolo_face_session* session, const yolo_view* image,
+                                       const yolo_face_options* options, const yolo_face** faces,
+                                       size_t* count);
+
 /* Enhancement. docs/filters.md defines the filters and their options. */
 
 typedef struct {

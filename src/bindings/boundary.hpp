@@ -28,7 +28,7 @@ yolo_error* guarded(const Action& action) noexcept {
 
 template <class... Pointees>
 void require(const Pointees*... pointers) {
-  if (((pointers == nullptr) || ...)) throw Error("an argument that is needed is NULL");
+  if (!(pointers && ...)) throw Error("an argument that is needed is NULL");
 }
 
 /// The caller's options, with the defaults for any that were added after its header was written.

@@ -102,6 +102,8 @@ TEST_CASE("the layout of the C structs") {
   CHECK(offsetof(yolo_model_options, low_memory) == 6 * kWord + 12);
   CHECK(offsetof(yolo_detect_options, tile_overlap) == kWord + 32);
   CHECK(offsetof(yolo_enhance_options, chroma) == 2 * kWord + 176);
+  CHECK(offsetof(yolo_face_options, clip) == kWord + 24);
+  CHECK(sizeof(yolo_face) == 60);
   CHECK(sizeof(yolo_fixation) == 12);
   CHECK(offsetof(yolo_classify_options, resize) == kWord + 4);
 }

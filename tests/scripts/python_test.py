@@ -217,5 +217,26 @@ class Pictures(Case):
         self.assertEqual(coarse.max(), 255)
 
 
+class Faces(Case):
+    def test_equal_the_command_line(self):
+        data = ROOT.parent / "shared/data"
+        if not data.exists() and not os.environ.get("CI"):
+            self.skipTest("there is no ../shared")
+        importer = [sys.executable, ROOT / "tools/import-mtcnn", data / "models/mtcnn/caffe"]
+        subprocess.run([*importer, self.folder], check=True, capture_output=True)
+        photo = data / "images/faces/ivan.jpg"
+        session = yolo.FaceSession(yolo.FaceModel(self.folder))
+        for options, flags in [
+            ({}, []),
+            ({"min_size": 60, "factor": 0.6}, ["--min-size", 60, "--factor", 0.6]),
+        ]:
+            found = session.detect(yolo.read_image(photo), **options)
+            [face] = json.loads(cli("faces", "-m", self.folder, photo, *flags))["detections"]
+            np.testing.assert_allclose(found.scores, [face["score"]], 0, 6e-7)
+            np.testing.assert_allclose(found.boxes, [face["box"]], 0, 0.0051)
+            np.testing.assert_allclose(found.landmarks, [face["landmarks"]], 0, 0.0051)
+        self.assertEqual(session.detect(photo, thresholds=(0.6, 0.7, 1)).landmarks.shape, (0, 5, 2))
+
+
 if __name__ == "__main__":
     unittest.main()
