@@ -36,7 +36,7 @@ Status run(int argc, char** argv) {
   add("decode", add_decode, "Turn a board's raw heads into detections");
   add("saliency", add_saliency, "Map where images draw the eye, and list the first fixations");
   add("enhance", add_enhance, "Make underwater pictures clearer");
-  add("bench", add_bench, "Time a model");
+  add("bench", add_bench, "Measure time, energy and memory, and compare back ends");
   app.footer(
       "Examples:\n"
       "  yolo-cli detect -m models/yolov3-tiny.cfg photos --draw annotated\n"

@@ -51,7 +51,7 @@ Truth parse_label(const std::string& line, const Place& place) {
   const double largest = *std::max_element(numbers.begin() + 1, numbers.end());
   if (largest > kLargestFraction) {
     throw Error(place, text(largest, " seems to be in pixels; a label's centre and size are ",
-                            "fractions of the image, from 0 to 1"));
+                            "fractions of the image, from 0 to 1; see tools/convert-labels"));
   }
   const double width = numbers[3];
   const double height = numbers[4];

@@ -158,6 +158,7 @@ class ConvertLabels(unittest.TestCase):
         self.write("frames/a.jpg", scene.read_bytes())
         self.assertIn("tools/convert-labels", evaluate(self.folder / "frames").stderr)
         self.write("frames/a.txt", "\n".join(" ".join(map(str, row)) for row in pixels))
+        self.assertIn("tools/convert-labels", evaluate(self.folder / "frames").stderr)
 
         (self.folder / "frames/a.txt").rename(self.folder / "a.txt")
         self.convert("a.txt", "--size", "1000x1000", "-o", "frames")
