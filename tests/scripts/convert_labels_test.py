@@ -86,7 +86,7 @@ class ConvertLabels(unittest.TestCase):
         lines = [HEADER, *ROWS]
         table = [line.split(";") for line in lines]
         forms = {
-            "bom and crlf": "\ufeff" + "\r\n".join(lines) + "\r\n;;;;;;\r\nTotal;3;;980;100;1300;350",
+            "bom and crlf": "\ufeff" + "\r\n".join(lines) + "\r\n;;;;;;\r\nTotal;3;;980;100",
             "title": "sep=;\nSurvey;;\n\n" + ";\n".join([HEADER.upper(), *ROWS]),
             "quoted commas": "\n".join(",".join(f'"{c}"' for c in row) for row in table),
             "tabs, reordered": "\n".join("\t".join(row[::-1]) for row in table),
