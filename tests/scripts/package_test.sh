@@ -69,11 +69,11 @@ test_installed() {
 test_fetched() {
   require clang++=clang
   apt_install libclang-rt-dev
-  local sanitize="-O1 -fsanitize=thread"
+  local sanitize=-fsanitize=thread
   CC=clang CXX=clang++ build_examples fetched -DYOLO_GIT_URL="file://$root" \
     -DYOLO_GIT_TAG="$(git -C "$root" rev-parse HEAD)" -DBUILD_SHARED_LIBS=ON -DYOLO_WERROR=ON \
     -DCMAKE_BUILD_TYPE=Custom -DCMAKE_C_FLAGS="$sanitize" -DCMAKE_CXX_FLAGS="$sanitize"
-  fetched/cameras "$root/weights/underwater-demo.cfg" "$root"/weights/scenes/*.jpg >/dev/null
+  fetched/cameras "$root/weights/underwater-demo.cfg" "$scene"{,} >/dev/null
 }
 
 test_pip() {
