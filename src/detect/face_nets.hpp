@@ -44,7 +44,7 @@ class ProposalNet {
  public:
   static constexpr int kStride = 2;
   /// The most windows that one run scores. Larger levels go in tiles, which stay in cache.
-  static constexpr Size kTile = {128, 48};
+  static constexpr Size kTile = {128, 96};
 
   ProposalNet(Graph graph, PlanOptions options);
 

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <climits>
+#include <cstring>
 
 #include "image/view.hpp"
 
@@ -15,6 +16,19 @@ float ratio(std::int64_t a, int b) { return static_cast<float>(a) / static_cast<
 
 int in_proportion(int side, int to, int from) {
   return static_cast<int>(std::clamp<std::int64_t>(std::int64_t{side} * to / from, 1, INT_MAX));
+}
+
+std::array<int, 3> rgb_order(PixelFormat format) {
+  if (format == PixelFormat::kGray) return {0, 0, 0};
+  const bool reversed = format == PixelFormat::kBgr || format == PixelFormat::kBgra;
+  return {reversed ? 2 : 0, 1, reversed ? 0 : 2};
+}
+
+// With weights in 256ths, the sums fit in 16 bits, which doubles the lanes.
+void mix_rows(const std::uint8_t* upper, std::uint16_t upper_weight, const std::uint8_t* lower,
+              std::uint16_t lower_weight, std::ptrdiff_t count, float* __restrict to) {
+  for (std::ptrdiff_t at = 0; at < count; ++at)
+    to[at] = static_cast<std::uint16_t>(upper[at] * upper_weight + lower[at] * lower_weight);
 }
 
 }  // namespace
@@ -99,7 +113,11 @@ void Resizer::scale_line(const std::uint8_t* pixels, int pixel_bytes, float* to,
     if constexpr (Channels == 1) {
       return Pixel(level(0));
     } else {
-      return Pixel(level(0), level(1), level(2), 0);
+      // Eigen's own constructor stores the lanes one by one, and the load then waits for them.
+      const float lanes [[gnu::vector_size(16)]] = {level(0), level(1), level(2), 0};
+      Pixel whole;
+      std::memcpy(whole.data(), &lanes, sizeof(lanes));
+      return whole;
     }
   };
   const float inner_weight = across_.inner_weight;
@@ -118,16 +136,12 @@ const float* Resizer::scaled_line(const ImageView& image, int y, int channels) {
   line.y = y;
   const int bytes = bytes_per_pixel(image.format);
   const std::uint8_t* pixels = image.pixels + y * image.stride;
-  const bool reversed = image.format == PixelFormat::kBgr || image.format == PixelFormat::kBgra;
-  const int red = reversed ? 2 : 0;
-  const int green = bytes == 1 ? 0 : 1;
-  const int blue = bytes == 1 ? 0 : 2 - red;
+  const std::array<int, 3> order = rgb_order(image.format);
   if (channels == 1) {  // stb's weights, which sum to 256 and so leave grey as it is.
     scale_line<1>(pixels, bytes, to, [=](const std::uint8_t* pixel, int /*channel*/) {
-      return (77 * pixel[red] + 150 * pixel[green] + 29 * pixel[blue]) >> 8;
+      return (77 * pixel[order[0]] + 150 * pixel[order[1]] + 29 * pixel[order[2]]) >> 8;
     });
   } else {
-    const std::array<int, 3> order = {red, green, blue};
     scale_line<3>(pixels, bytes, to,
                   [=](const std::uint8_t* pixel, int channel) { return pixel[order[channel]]; });
   }
@@ -158,16 +172,6 @@ void Resizer::resize(ImageView image, Fit fit, Resize method, const Shape& shape
   const Size scaled = scaled_size({image.width, image.height}, {shape.width, shape.height}, fit);
   across_.plan(image.width, scaled.width, shape.width, fit, method, false);
   down_.plan(image.height, scaled.height, shape.height, fit, method, true);
-  write(image, shape, output);
-}
-
-void Resizer::sample(const ImageView& image, const Sampling& where, Size size, float* output) {
-  across_.plan(image.width, where.left, where.step_x, size.width);
-  down_.plan(image.height, where.top, where.step_y, size.height);
-  write(checked_view(image), {3, size.height, size.width}, output);
-}
-
-void Resizer::write(const ImageView& image, const Shape& shape, float* output) {
   const int length = shape.width * shape.channels;
   for (Line& line : lines_) {
     line.y = -1;
@@ -183,6 +187,49 @@ void Resizer::write(const ImageView& image, const Shape& shape, float* output) {
     written = row + across_.taps.size() * shape.channels;
   }
   std::fill(written, output + shape.count(), kBorder);
+}
+
+// Down first, on whole runs of bytes, which leaves one step across for each output.
+void Resizer::sample(ImageView image, const Sampling& where, Size size, float* output) {
+  constexpr int kWhole = 256;
+  image = checked_view(image);
+  across_.plan(image.width, where.left, where.step_x, size.width);
+  down_.plan(image.height, where.top, where.step_y, size.height);
+  const int bytes = bytes_per_pixel(image.format);
+  const int left = across_.taps.front().first;
+  const std::ptrdiff_t run = std::ptrdiff_t{across_.taps.back().last - left + 1} * bytes;
+  for (Taps& taps : across_.taps) {
+    taps = {(taps.first - left) * bytes, (taps.last - left) * bytes,
+            taps.first_weight / (255 * kWhole), taps.last_weight / (255 * kWhole)};
+  }
+  const std::ptrdiff_t length = std::ptrdiff_t{3} * size.width;
+  lines_[0].values.resize(run + 3);
+  lines_[1].values.resize(length + 1);
+  float* const mixed = lines_[0].values.data();
+  float* const line = lines_[1].values.data();
+  const std::array<int, 3> order = rgb_order(image.format);
+
+  const std::uint8_t* const corner = image.pixels + std::ptrdiff_t{left} * bytes;
+  for (const Taps& rows : down_.taps) {
+    const int lower = static_cast<int>(rows.last_weight * kWhole);
+    const int upper = rows.first_weight + rows.last_weight > 0 ? kWhole - lower : 0;
+    mix_rows(corner + rows.first * image.stride, upper, corner + rows.last * image.stride, lower,
+             run, mixed);
+    // A pixel's fourth lane spills into the next, which the last row lacks.
+    const bool in_place = order[2] == 2 && &rows != &down_.taps.back();
+    float* to = in_place ? output : line;
+    for (const Taps taps : across_.taps) {
+      using Eigen::Array4f;
+      Array4f::Map(to) = taps.first_weight * Array4f::Map(mixed + taps.first) +
+                         taps.last_weight * Array4f::Map(mixed + taps.last);
+      to += 3;
+    }
+    for (std::ptrdiff_t at = 0; !in_place && at < length; at += 3) {
+      for (int channel = 0; channel < 3; ++channel)
+        output[at + channel] = line[at + order[channel]];
+    }
+    output += length;
+  }
 }
 
 }  // namespace yolo

@@ -37,7 +37,7 @@ class Resizer {
 
   /// The same, in RGB, for any part of a picture: bilinear between the pixels' centres, and black
   /// outside.
-  void sample(const ImageView& image, const Sampling& where, Size size, float* output);
+  void sample(ImageView image, const Sampling& where, Size size, float* output);
 
  private:
   // An output is a weighted sum of the inputs from `first` to `last`. If those are one and the
@@ -64,7 +64,6 @@ class Resizer {
   static Taps bilinear(int source, int scaled, int at, bool darkens_last);
   static Taps area(int source, int scaled, int at);
 
-  void write(const ImageView& image, const Shape& shape, float* output);
   void blend_lines(const ImageView& image, Taps taps, int channels, float* to);
   const float* scaled_line(const ImageView& image, int y, int channels);
   template <int Channels, class Read>

@@ -93,11 +93,11 @@ YOLO_INLINE void put_tile(const Writer& writer, const Sums (&sums)[Height][Width
           return writer.pool(sums[y][x], sums[y][x + 1], sums[y + 1][x], sums[y + 1][x + 1]);
         });
   }
-  constexpr int kRows = kBatch / Width;
+  constexpr int kRows = max(kBatch / Width, 1);
   YOLO_UNROLL for (int y = 0; y < Height; y += kRows) {
-    writer.template put<kBatch>(rectangle<Width>(origin + y * pitch, pitch),
-                                [&](int at)
-                                    YOLO_LAMBDA { return sums[y + at / Width][at % Width]; });
+    writer.template put<kRows * Width>(
+        rectangle<Width>(origin + y * pitch, pitch),
+        [&](int at) YOLO_LAMBDA { return sums[y + at / Width][at % Width]; });
   }
 }
 

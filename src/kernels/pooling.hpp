@@ -31,9 +31,46 @@ YOLO_INLINE void store_maximum(const std::byte* from, int count, std::ptrdiff_t 
     run(channel, Constant<1>(), first_lanes(channels - channel));
 }
 
+/// For 3x3 windows at every second column. The column that two of them share stays in a register,
+/// and a tap outside the input repeats one inside.
+template <class Math>
+void max_pool_thirds(const Window& window, const Task& task) {
+  using Value = typename Math::Value;
+  constexpr int kCount = Math::Operands::kCount;
+  const View input = task.input;
+  const View output = task.output;
+  const int before = window.x.before;
+  for (int y = task.blocks.begin; y < task.blocks.end; ++y) {
+    const Range rows = window_inside(window.y, y, input.height);
+    const std::byte* const top = pixel_at(input, rows.begin, 0);
+    const std::byte* const middle = pixel_at(input, min(rows.begin + 1, rows.end - 1), 0);
+    const std::byte* const bottom = pixel_at(input, rows.end - 1, 0);
+    for (int channel = 0; channel < input.channels; channel += kCount) {
+      const auto column = [&](int x) YOLO_LAMBDA {
+        const auto read = [&](const std::byte* line) YOLO_LAMBDA {
+          return Math::load_packed(as<Value>(line + x * input.pitch) + channel,
+                                   first_lanes(kCount));
+        };
+        return max(max(read(top), read(middle)), read(bottom));
+      };
+      const Mask mask = first_lanes(input.channels - channel);
+      std::byte* to = pixel_at(output, y, 0);
+      auto shared = column(0);
+      for (int x = 0, last = 2 - before; x < output.width; ++x, last += 2, to += output.pitch) {
+        const auto left = max(shared, column(min(last - 1, input.width - 1)));
+        shared = column(min(last, input.width - 1));
+        store(as<Value>(to) + channel, max(left, shared), mask);
+      }
+    }
+  }
+}
+
 /// Down the columns into a line of scratch, then along it: 2n loads for an n x n window.
 template <class Math>
 void max_pool(const Window& window, const Task& task) {
+  if (window.y.size == 3 && window.x.size == 3 && window.x.stride == 2 &&
+      inside(window.x.before, 2))
+    return max_pool_thirds<Math>(window, task);
   const View input = task.input;
   const View output = task.output;
   const std::ptrdiff_t pitch = input.channels * sizeof(typename Math::Value);

@@ -31,7 +31,10 @@ class Stem {
 
   static constexpr int kWords = parts_of(3, Math::kWordValues);
   static constexpr std::ptrdiff_t kPixelBytes = 3 * sizeof(typename Math::Operand);
-  static constexpr int kColumns = kLanes == 16 ? kMaxStemColumns : 4;
+  // Eight sums only just cover the latency of fused multiply-adds, which spare a register for more.
+  static constexpr int kColumns = kLanes == 16                       ? kMaxStemColumns
+                                  : kLanes == 8 && !Math::kIsInteger ? 6
+                                                                     : 4;
 
   // Two rows of outputs, of which `lines` may keep only the first.
   template <int Stride>

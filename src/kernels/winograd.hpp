@@ -33,19 +33,21 @@ class Winograd {
     const int count = task.blocks.end - task.blocks.begin;
     const int across = parts_of(job.width, kTileSide);
     Tile tiles[kMaxTaskTiles];
-    bool trimmed = false;
     for (int slot = 0; slot < count; ++slot) {
       const int y = (task.blocks.begin + slot) / across * kTileSide;
       const int x = (task.blocks.begin + slot) % across * kTileSide;
       tiles[slot] = {y, x, min(job.height - y, kTileSide), min(job.width - x, kTileSide)};
-      trimmed |= !is_whole(tiles[slot]);
       read_tile(job, task, tiles[slot], task.scratch + slot * job.planes.operand_pitch);
     }
 
     std::byte* const sums = task.scratch + kTilePositions * job.planes.operand_plane;
+    const RowLists lists(job, task, tiles);
     for (int index = task.strips.begin; index < task.strips.end; ++index) {
       const Range strip = strip_range(job, task, index);
-      multiply_strip(job, task, tiles, trimmed, strip, sums);
+      // No product writes the sums that are skipped, so they stay zero while the strips are alike.
+      const bool clears =
+          index == task.strips.begin || strip.end - strip.begin != job.strip_vectors;
+      multiply_strip(job, task, lists, clears, strip, sums);
       const std::byte* at = sums;
       for (int first = strip.begin; first < strip.end; first += job.panel_vectors) {
         const int end = min(first + job.panel_vectors, strip.end);
@@ -74,10 +76,45 @@ class Winograd {
     return tile.height == kTileSide && tile.width == kTileSide;
   }
 
-  static bool needs(const Tile& tile, int position) {
-    return (kTrims[tile.height - 1].points >> position / kTilePoints &
-            kTrims[tile.width - 1].points >> position % kTilePoints & 1) != 0;
-  }
+  // The tiles that need a position, and then those that skip it. Along an axis the points fall into
+  // three kinds, each of which a trimmed tile needs wholly or not at all.
+  class RowLists {
+   public:
+    struct List {
+      Row rows[kMaxTaskTiles];
+      int needed;
+    };
+
+    RowLists(const ConvolutionJob& job, const Task& task, const Tile* tiles) {
+      const int count = task.blocks.end - task.blocks.begin;
+      for (int slot = 0; slot < count; ++slot) trimmed_ |= !is_whole(tiles[slot]);
+      for (int kind = 0; kind < (trimmed_ ? kKinds * kKinds : 1); ++kind) {
+        List& list = lists_[kind];
+        int needed = 0;
+        for (int slot = 0; slot < count; ++slot) {
+          const bool needs =
+              (kTrims[tiles[slot].height - 1].points >> kPointOfKind[kind / kKinds] &
+               kTrims[tiles[slot].width - 1].points >> kPointOfKind[kind % kKinds] & 1) != 0;
+          list.rows[needs ? needed : count - 1 - (slot - needed)] = {
+              task.scratch + slot * job.planes.operand_pitch, slot};
+          needed += needs ? 1 : 0;
+        }
+        list.needed = needed;
+      }
+    }
+
+    const List& at(int y, int x) const {
+      return lists_[trimmed_ ? kKindOfPoint[y] * kKinds + kKindOfPoint[x] : 0];
+    }
+
+   private:
+    static constexpr int kKinds = 3;
+    static constexpr int kKindOfPoint[kTilePoints] = {0, 0, 0, 1, 1, 2};
+    static constexpr int kPointOfKind[kKinds] = {0, 3, 5};
+
+    List lists_[kKinds * kKinds];
+    bool trimmed_ = false;
+  };
 
   YOLO_NOINLINE static void read_tile(const ConvolutionJob& job, const Task& task, const Tile& tile,
                                       std::byte* to) {
@@ -133,34 +170,23 @@ class Winograd {
     return scratch;
   }
 
-  static void multiply_strip(const ConvolutionJob& job, const Task& task, const Tile* tiles,
-                             bool trimmed, Range strip, std::byte* sums) {
+  static void multiply_strip(const ConvolutionJob& job, const Task& task, const RowLists& lists,
+                             bool clears, Range strip, std::byte* sums) {
     const std::byte* weights = weights_of(job, strip, sums + kTilePositions * job.planes.sum_plane);
     const int count = task.blocks.end - task.blocks.begin;
-    Row rows[kMaxTaskTiles];
-    int skipped[kMaxTaskTiles];
-    int row_count = 0;
     for (int position = 0; position < kTilePositions; ++position, sums += job.planes.sum_plane) {
-      if (position == 0 || trimmed) {
-        row_count = 0;
-        for (int slot = 0; slot < count; ++slot) {
-          if (is_whole(tiles[slot]) || needs(tiles[slot], position)) {
-            rows[row_count++] = {task.scratch + slot * job.planes.operand_pitch, slot};
-          } else {
-            skipped[slot - row_count] = slot;
-          }
-        }
-      }
+      const auto& list = lists.at(position / kTilePoints, position % kTilePoints);
       const Span span{position * job.planes.operand_plane, job.words};
       Sums* panel = as<Sums>(sums);
       for (int first = strip.begin; first < strip.end; first += job.panel_vectors) {
         const int vectors = min(job.panel_vectors, strip.end - first);
-        for (int at = 0; at < count - row_count; ++at) {
+        for (int at = list.needed; clears && at < count; ++at) {
           for (int v = 0; v < kMaxStripVectors; ++v)
-            panel[skipped[at] * vectors + min(v, vectors - 1)] = Sums{};
+            panel[list.rows[at].slot * vectors + min(v, vectors - 1)] = Sums{};
         }
-        if (row_count > 0)
-          multiply<Math>({rows, row_count, {&span, 1, job.words}, weights, panel, false}, vectors);
+        if (list.needed > 0)
+          multiply<Math>({list.rows, list.needed, {&span, 1, job.words}, weights, panel, false},
+                         vectors);
         weights += job.words * kVectorBytes * vectors;
         panel += count * vectors;
       }

@@ -60,7 +60,7 @@ class ConvolutionOperator : public Operator {
         break;
       case Algorithm::kStem:
         name_ = "stem";
-        plan_band(round_up(job_.width, kMaxStemColumns));
+        plan_band(job_.width + kMaxStemColumns - 1);
         break;
       case Algorithm::kDepthwise:
         name_ = "depthwise";

@@ -38,10 +38,11 @@ YOLO_INLINE Floats load(const float* from, Mask mask) {
   if (__builtin_expect(mask.lanes >= kLanes, 1)) return {_mm256_loadu_ps(from)};
   return {_mm256_maskload_ps(from, lane_bits(mask))};
 }
-// Masked stores are slow on AMD, so the common half vector avoids them.
+// Masked stores are slow on AMD, so the common halves and quarters avoid them.
 YOLO_INLINE void store(float* to, Floats x, Mask mask) {
   if (__builtin_expect(mask.lanes >= kLanes, 1)) return _mm256_storeu_ps(to, x.raw);
   if (mask.lanes == kLanes / 2) return _mm_storeu_ps(to, _mm256_castps256_ps128(x.raw));
+  if (mask.lanes == 2) return _mm_storeu_si64(to, low_half(native(x)));
   _mm256_maskstore_ps(to, lane_bits(mask), x.raw);
 }
 
