@@ -9,8 +9,8 @@
 namespace yolo {
 namespace {
 
-// So that a crowd does not outweigh every other picture.
-constexpr std::size_t kInputsPerImage = 64;
+// For each stage, so that a crowd does not outweigh every other picture.
+constexpr std::size_t kInputsPerImage = 256;
 
 // As the quantiser does, so that the crops too are the same on nearly every desktop.
 ModelOptions for_calibration(ModelOptions options) {

@@ -192,6 +192,7 @@ void Resizer::resize(ImageView image, Fit fit, Resize method, const Shape& shape
 // Down first, on whole runs of bytes, which leaves one step across for each output.
 void Resizer::sample(ImageView image, const Sampling& where, Size size, float* output) {
   constexpr int kWhole = 256;
+  constexpr float kRounder = 0x1p23F;  // Adding it leaves no fraction.
   image = checked_view(image);
   across_.plan(image.width, where.left, where.step_x, size.width);
   down_.plan(image.height, where.top, where.step_y, size.height);
@@ -199,8 +200,8 @@ void Resizer::sample(ImageView image, const Sampling& where, Size size, float* o
   const int left = across_.taps.front().first;
   const std::ptrdiff_t run = std::ptrdiff_t{across_.taps.back().last - left + 1} * bytes;
   for (Taps& taps : across_.taps) {
-    taps = {(taps.first - left) * bytes, (taps.last - left) * bytes,
-            taps.first_weight / (255 * kWhole), taps.last_weight / (255 * kWhole)};
+    taps = {(taps.first - left) * bytes, (taps.last - left) * bytes, taps.first_weight / kWhole,
+            taps.last_weight / kWhole};
   }
   const std::ptrdiff_t length = std::ptrdiff_t{3} * size.width;
   lines_[0].values.resize(run + 3);
@@ -220,8 +221,9 @@ void Resizer::sample(ImageView image, const Sampling& where, Size size, float* o
     float* to = in_place ? output : line;
     for (const Taps taps : across_.taps) {
       using Eigen::Array4f;
-      Array4f::Map(to) = taps.first_weight * Array4f::Map(mixed + taps.first) +
-                         taps.last_weight * Array4f::Map(mixed + taps.last);
+      const Array4f sum = taps.first_weight * Array4f::Map(mixed + taps.first) +
+                          taps.last_weight * Array4f::Map(mixed + taps.last);
+      Array4f::Map(to) = (sum + kRounder - kRounder) * (1.F / 255);
       to += 3;
     }
     for (std::ptrdiff_t at = 0; !in_place && at < length; at += 3) {

@@ -36,7 +36,7 @@ class Resizer {
   void resize(ImageView image, Fit fit, Resize method, const Shape& shape, float* output);
 
   /// The same, in RGB, for any part of a picture: bilinear between the pixels' centres, and black
-  /// outside.
+  /// outside. It rounds to whole 255ths, which an 8-bit network then takes without loss.
   void sample(ImageView image, const Sampling& where, Size size, float* output);
 
  private:

@@ -142,7 +142,7 @@ TEST_CASE(
        {ImageView{rgb.data(), 2, 2}, ImageView{bgra.data(), 2, 2, PixelFormat::kBgra}}) {
     std::array<float, 3 * 4> row{};
     Resizer().sample(view, {-0.5, 0.25, 0.75, 1}, {4, 1}, row.data());
-    const std::array<float, 4> reds = {0, 50 + 35 / 8.F, 50 + 35 * 7 / 8.F, 0};
+    const std::array<float, 4> reds = {0, 54, 81, 0};
     for (int at = 0; at < 12; ++at)
       CHECK(255 * row[at] == doctest::Approx(reds[at / 3] == 0 ? 0 : reds[at / 3] + 10 * (at % 3)));
   }
