@@ -76,7 +76,9 @@ def to_onnx(cli: Path, cfg: Path) -> bytes:
         tensors.append(tensor)
         shape = listed["shape"]
 
-    sides = ["h", "w"] if cfg.stem == "pnet" else [int(net["height"]), int(net["width"])]
+    sides: list[str | int] = ["h", "w"]
+    if cfg.stem != "pnet":
+        sides = [int(net["height"]), int(net["width"])]
     source = helper.make_tensor_value_info("input", TensorProto.FLOAT, ["n", 3, *sides])
     outputs = [
         helper.make_tensor_value_info(tensors[int(index)], TensorProto.FLOAT, None)
@@ -104,7 +106,9 @@ def time_peer(session: Any, shapes: list[tuple[int, ...]]) -> float:
 
 def time_crops(session: Any, count: int, side: int) -> float:
     return min(
-        time_peer(session, [(min(batch, count - at), 3, side, side) for at in range(0, count, batch)])
+        time_peer(
+            session, [(min(batch, count - at), 3, side, side) for at in range(0, count, batch)]
+        )
         for batch in BATCHES
     )
 

@@ -24,6 +24,8 @@ class Section {
 
   bool has(const std::string& key) const { return entries_.count(key) != 0; }
   std::string word(const std::string& key, const std::string& fallback) const;
+  /// In the case that it was typed, as a path needs. The key must be there.
+  const std::string& verbatim(const std::string& key) const { return entries_.at(key).value; }
   bool flag(const std::string& key) const { return integer(key, 0, INT_MIN, INT_MAX) != 0; }
   int integer(const std::string& key, int fallback, int lowest, int highest) const;
   float real(const std::string& key, float fallback) const;

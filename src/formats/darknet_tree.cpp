@@ -10,8 +10,7 @@ namespace {
 
 // Darknet's own cfgs lie in cfg/, and name their files from the folder above.
 std::filesystem::path find_tree(const Section& section) {
-  const std::string setting = section.error("tree", "").cause();  // In the case that it was typed.
-  const std::filesystem::path name = trim(std::string_view(setting).substr(setting.find('=') + 1));
+  const std::filesystem::path name = section.verbatim("tree");
   const auto folder = std::filesystem::path(section.place().file).parent_path();
   std::error_code ignored;
   for (const std::filesystem::path& path : {folder / name, name, folder / ".." / name}) {

@@ -1,6 +1,7 @@
 // The face cascade's machinery, with random weights.
 
-#include "base/text.hpp"
+#include <iterator>
+
 #include "detect/suppress.hpp"
 #include "image/octaves.hpp"
 #include "support/checks.hpp"
@@ -10,11 +11,27 @@
 namespace yolo::test {
 namespace {
 
-ModelOptions random_stages() {
-  ModelOptions options;
-  options.random_weights = true;
-  options.threads = 1;
-  return options;
+// Random weights, of which those that correct boxes are small, so that no box turns inside out.
+const fs::path& random_cascade() {
+  static const TemporaryFolder folder;
+  Random random(1);
+  for (const std::string name : kFaceStageNames) {
+    if (fs::exists(folder / (name + ".cfg"))) break;
+    const fs::path cfg =
+        folder.write(name + ".cfg", contents(project_path("cfg") / (name + ".cfg")));
+    std::vector<float> values(4);  // The header.
+    for (const LayerInfo& layer : describe(cfg).layers) {
+      const std::uint64_t taps =
+          std::max<std::uint64_t>(layer.multiply_adds / layer.shape.count(), 1);
+      const float limit =
+          (layer.shape.channels == 4 ? 0.05F : 2) / std::sqrt(static_cast<float>(taps));
+      std::generate_n(std::back_inserter(values), layer.parameters,
+                      [&] { return limit * static_cast<float>(random.between(-999, 999)) / 999; });
+    }
+    folder.write(name + ".weights",
+                 {reinterpret_cast<const char*>(values.data()), 4 * values.size()});
+  }
+  return folder.path();
 }
 
 Image noise_picture(int width, int height) {
@@ -37,11 +54,11 @@ std::vector<float> numbers_of(const std::vector<Face>& faces) {
 }
 
 // Each face's score must be what the last stage says of one of its crops, taken alone.
-void check_scores_alone(const fs::path& folder, const ModelOptions& options) {
+void check_scores_alone(const fs::path& folder) {
   const Image image = noise_picture(45, 38);
-  FaceSession cascade(FaceModel::load(folder, options), 1);
+  FaceSession cascade(FaceModel::load(folder), 1);
   const std::vector<Tensor> crops = cascade.stage_inputs(image, 1000, keeping_all(24))[2];
-  Session stage(Model::load(FaceModel::stage_file(folder, 2), options), 1);
+  Session stage(Model::load(FaceModel::stage_file(folder, 2)), 1);
   std::vector<float> alone;
   for (const Tensor& crop : crops) {
     stage.set_input(crop);
@@ -54,18 +71,18 @@ void check_scores_alone(const fs::path& folder, const ModelOptions& options) {
     CHECK(std::any_of(alone.begin(), alone.end(),
                       [&](float score) { return std::abs(score - face.score) < 1e-5F; }));
   const bool same =
-      numbers_of(FaceSession(FaceModel::load(folder, options), 3).detect(image, keeping_all(24))) ==
+      numbers_of(FaceSession(FaceModel::load(folder), 3).detect(image, keeping_all(24))) ==
       numbers_of(faces);
   CHECK_MESSAGE(same, "on three threads");
 }
 
 TEST_CASE("a batch of crops scores as each does alone, on any threads, in float and in integers") {
-  check_scores_alone(project_path("cfg"), random_stages());
+  check_scores_alone(random_cascade());
 
   const TemporaryFolder folder;
   QuantizeOptions options;
   options.fast = true;
-  FaceQuantizer quantizer(project_path("cfg"), options, random_stages());
+  FaceQuantizer quantizer(random_cascade(), options);
   CHECK_CONTAINS(error_of([&] { quantizer.save(folder / "int8"); }), "no candidate reached pnet");
   quantizer.add(noise_picture(40, 40), keeping_all(24));
   folder.write("float/rnet.cfg", "");
@@ -73,7 +90,7 @@ TEST_CASE("a batch of crops scores as each does alone, on any threads, in float 
   const StageQuality first = quantizer.save(folder / "int8").front();
   CHECK(first.parameter_bytes == 6510 + 4 * 64);
   CHECK(FaceModel::load(folder / "int8").scheme() == "int8");
-  check_scores_alone(folder / "int8", {});
+  check_scores_alone(folder / "int8");
 
   const Outcome golden = run_cli({"golden", "-m", folder / "int8", "--stimulus", "noise",
                                   "--format", "h", "-o", folder / "set"});
@@ -92,16 +109,16 @@ TEST_CASE("the tiles of a level score the windows that the whole level does") {
   Tensor level{{3, 13, kWidth}, pixels};
   for (std::size_t at = 0; at < pixels.size(); ++at)
     level.values[at % 3 * level.shape.pixels() + at / 3] = pixels[at];
-  ModelOptions options = random_stages();
+  ModelOptions options;
   options.size = {kWidth, 13};
-  Session whole(Model::load(project_path("cfg/pnet.cfg"), options), 1);
+  Session whole(Model::load(random_cascade() / "pnet.cfg", options), 1);
   whole.set_input(level);
   whole.forward();
   const Tensor scores = whole.outputs().front();
   const auto faces = scores.values.begin() + static_cast<std::ptrdiff_t>(scores.shape.pixels());
   const float best = *std::max_element(faces, scores.values.end());
 
-  FaceSession cascade(FaceModel::load(project_path("cfg"), random_stages()), 1);
+  FaceSession cascade(FaceModel::load(random_cascade()), 1);
   const auto proposals = [&](float threshold) {
     cascade.detect(image, {12, 0.5F, {threshold, 1, 1}});
     return cascade.work().inputs[1];
@@ -112,7 +129,7 @@ TEST_CASE("the tiles of a level score the windows that the whole level does") {
 }
 
 TEST_CASE("a picture smaller than a face has no pyramid, and bad settings are named") {
-  FaceSession cascade(FaceModel::load(project_path("cfg"), random_stages()), 1);
+  FaceSession cascade(FaceModel::load(random_cascade()), 1);
   for (const Size size : {Size{1, 1}, Size{500, 19}}) {
     CHECK(cascade.detect(Image(size.width, size.height), keeping_all(20)).empty());
     CHECK(cascade.work().levels.empty());
@@ -125,11 +142,10 @@ TEST_CASE("a picture smaller than a face has no pyramid, and bad settings are na
   CHECK_CONTAINS(fault({20, 0.5F, {0, NAN, 0}}), "must be from 0 to 1");
 
   const TemporaryFolder folder;
-  const auto load = [&] {
-    return error_of([&] { FaceModel::load(folder.path(), random_stages()); });
-  };
+  const auto load = [&] { return error_of([&] { FaceModel::load(folder.path()); }); };
   CHECK_CONTAINS(load(), "has no pnet.cfg or pnet.safetensors");
-  folder.write("pnet.cfg", contents(project_path("cfg/onet.cfg")));
+  folder.write("pnet.cfg", contents(random_cascade() / "onet.cfg"));
+  folder.write("pnet.weights", contents(random_cascade() / "onet.weights"));
   CHECK_CONTAINS(load(), "pnet.cfg: is no stage of a face cascade");
 }
 
