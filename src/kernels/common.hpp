@@ -119,6 +119,18 @@ YOLO_INLINE void put_corner(const Writer& writer, const Tile& sums, int height, 
   }
 }
 
+/// Either of those, for a tile with `height` and `width` left of the output. Only the copy is
+/// indexed by variables, so the tile itself can stay in registers.
+template <class Writer, class Sums, int Height, int Width>
+YOLO_INLINE void put_part(const Writer& writer, const Sums (&sums)[Height][Width], int height,
+                          int width, bool pool, int origin, int pitch) {
+  if (height >= Height && width >= Width) return put_tile(writer, sums, pool, origin, pitch);
+  Sums kept[Height][Width];
+  YOLO_UNROLL for (int at = 0; at < Height * Width; ++at) kept[at / Width][at % Width] =
+      sums[at / Width][at % Width];
+  put_corner(writer, kept, min(height, Height), min(width, Width), pool, origin, pitch);
+}
+
 /// Writes `sums(at)` to `pixel + at`, for each `at` below `count`.
 template <class Writer, class Read>
 YOLO_INLINE void put_run(const Writer& writer, int pixel, int count, const Read& sums) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/band.hpp"
+#include "kernels/stem_winograd.hpp"
 
 namespace yolo::YOLO_ISA {
 
@@ -14,6 +15,10 @@ class Stem {
     const int side = job.epilogue.pool ? 2 : 1;
     const int first = task.blocks.begin * side;
     const int end = min(task.blocks.end * side, job.height);
+    if constexpr (kLanes == 8 && !Math::kIsInteger) {  // Where it is known to pay.
+      if (StemWinograd<Writer>::suits(job.window))
+        return StemWinograd<Writer>::run(job, task, {first, end});
+    }
     const View band = source_of<Math>(job, task, {first, end + (end - first) % 2});
     for (int y = first; y < end; y += 2) {
       const std::byte* source = pixel_at(band, (y - first) * job.window.y.stride, 0);
@@ -44,22 +49,14 @@ class Stem {
     const std::ptrdiff_t line_bytes = job.band.width * job.band.pitch;
     const Writer writer(job.epilogue, task, vector * kLanes);
     const bool pool = job.epilogue.pool;
-    const bool both = lines.end - lines.begin == 2;
     const int width = job.width;
     const int origin = (pool ? lines.begin / 2 : lines.begin) * task.output.width;
 
     for (int x = 0; x < width; x += kColumns, source += kPixelBytes * Stride * kColumns) {
       Sums sums[2][kColumns];
       sum_tile<Stride>(source, line_bytes, weights, sums);
-      const int corner = origin + (pool ? x / 2 : x);
-      if (both && x + kColumns <= width) {
-        put_tile(writer, sums, pool, corner, width);
-      } else {
-        Sums kept[2][kColumns];
-        YOLO_UNROLL for (int at = 0; at < 2 * kColumns; ++at) kept[at / kColumns][at % kColumns] =
-            sums[at / kColumns][at % kColumns];
-        put_corner(writer, kept, both ? 2 : 1, min(width - x, kColumns), pool, corner, width);
-      }
+      put_part(writer, sums, lines.end - lines.begin, width - x, pool, origin + (pool ? x / 2 : x),
+               width);
     }
   }
 

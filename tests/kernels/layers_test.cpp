@@ -104,6 +104,14 @@ TEST_CASE("a PReLU of any slope matches the reference in each algorithm, pooled 
   }
 }
 
+TEST_CASE("an unpadded stem matches the reference across its runs of tiles and of filters") {
+  Random random(3);
+  Graph graph{{3, 7, 139}};
+  append(graph, Convolution{{{3}, {3}}, 42}, Activation::kLeaky);
+  randomize_weights(graph, 1);
+  require_like_reference(graph, random, {nullptr, {}, Algorithm::kStem});
+}
+
 TEST_CASE("a plan at another size reads its sibling's weights, and gives its own plan's results") {
   ThreadPool pool(1);
   for (unsigned seed = 0; seed < trials(8); ++seed) {
