@@ -31,36 +31,41 @@ YOLO_INLINE void store_maximum(const std::byte* from, int count, std::ptrdiff_t 
     run(channel, Constant<1>(), first_lanes(channels - channel));
 }
 
-/// For 3x3 windows at every second column. The column that two of them share stays in a register,
-/// and a tap outside the input repeats one inside.
-template <class Math>
-void max_pool_thirds(const Window& window, const Task& task) {
+/// For small windows at every second column, with no scratch. The column that two of them share
+/// stays in a register, and a tap outside the input repeats one inside.
+template <class Math, int Size>
+void max_pool_halving(const Window& window, const Task& task) {
   using Value = typename Math::Value;
   constexpr int kCount = Math::Operands::kCount;
   const View input = task.input;
   const View output = task.output;
-  const int before = window.x.before;
   for (int y = task.blocks.begin; y < task.blocks.end; ++y) {
     const Range rows = window_inside(window.y, y, input.height);
     const std::byte* const top = pixel_at(input, rows.begin, 0);
     const std::byte* const middle = pixel_at(input, min(rows.begin + 1, rows.end - 1), 0);
     const std::byte* const bottom = pixel_at(input, rows.end - 1, 0);
+    // Whole loads are quicker than partial ones, where they stay within the tensor.
+    const bool roomy = (input.height - rows.end) * input.pitch * input.width >= kVectorBytes;
     for (int channel = 0; channel < input.channels; channel += kCount) {
-      const auto column = [&](int x) YOLO_LAMBDA {
-        const auto read = [&](const std::byte* line) YOLO_LAMBDA {
-          return Math::load_packed(as<Value>(line + x * input.pitch) + channel,
-                                   first_lanes(kCount));
-        };
-        return max(max(read(top), read(middle)), read(bottom));
-      };
       const Mask mask = first_lanes(input.channels - channel);
-      std::byte* to = pixel_at(output, y, 0);
-      auto shared = column(0);
-      for (int x = 0, last = 2 - before; x < output.width; ++x, last += 2, to += output.pitch) {
-        const auto left = max(shared, column(min(last - 1, input.width - 1)));
-        shared = column(min(last, input.width - 1));
-        store(as<Value>(to) + channel, max(left, shared), mask);
-      }
+      with_mask(roomy ? first_lanes(kCount) : mask, kCount, [&](Mask loaded) YOLO_LAMBDA {
+        const auto column = [&](int x) YOLO_LAMBDA {
+          const std::ptrdiff_t offset = min(x, input.width - 1) * input.pitch;
+          const auto read = [&](const std::byte* line) YOLO_LAMBDA {
+            return Math::load_packed(as<Value>(line + offset) + channel, loaded);
+          };
+          const auto ends = max(read(top), read(bottom));
+          return Size == 2 ? ends : max(ends, read(middle));
+        };
+        std::byte* to = pixel_at(output, y, 0);
+        auto left = column(0);
+        for (int x = 0, second = 1 - window.x.before; x < output.width;
+             ++x, second += 2, to += output.pitch) {
+          const auto pair = max(left, column(second));
+          left = column(second + 1);
+          store(as<Value>(to) + channel, Size == 2 ? pair : max(pair, left), mask);
+        }
+      });
     }
   }
 }
@@ -68,9 +73,10 @@ void max_pool_thirds(const Window& window, const Task& task) {
 /// Down the columns into a line of scratch, then along it: 2n loads for an n x n window.
 template <class Math>
 void max_pool(const Window& window, const Task& task) {
-  if (window.y.size == 3 && window.x.size == 3 && window.x.stride == 2 &&
-      inside(window.x.before, 2))
-    return max_pool_thirds<Math>(window, task);
+  if (window.y.size == window.x.size && window.x.stride == 2 && inside(window.x.before, 2)) {
+    if (window.x.size == 2) return max_pool_halving<Math, 2>(window, task);
+    if (window.x.size == 3) return max_pool_halving<Math, 3>(window, task);
+  }
   const View input = task.input;
   const View output = task.output;
   const std::ptrdiff_t pitch = input.channels * sizeof(typename Math::Value);

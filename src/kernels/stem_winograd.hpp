@@ -72,8 +72,8 @@ class StemWinograd {
     for (int x = columns.begin; x < columns.end; x += kTileSide) {
       Floats pixels[kTilePoints];
       Floats points[kTilePoints];
-      YOLO_UNROLL for (int at = 0; at < kTilePoints; ++at) pixels[at] = load(
-          as<float>(line + (at < 3 ? x + at : min(x + at, last)) * pitch), first_lanes(kLanes));
+      YOLO_UNROLL for (int at = 0; at < kTilePoints; ++at) pixels[at] =
+          load(as<float>(line + (at < 3 ? x + at : min(x + at, last)) * pitch), first_lanes(3));
       transform(pixels, points);
       YOLO_UNROLL for (int at = 0; at < kTilePoints; ++at, to += 3)
           store(to, points[at], first_lanes(kLanes / 2));
