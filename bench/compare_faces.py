@@ -126,7 +126,9 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="the folder of the float cascade")
     parser.add_argument("images", type=Path, nargs="+")
     parser.add_argument("--quantized", type=Path, help="the folder of a quantised one, to time too")
-    parser.add_argument("--cli", type=lambda path: Path(path).resolve(), default=ROOT / "build" / "yolo-cli")
+    parser.add_argument(
+        "--cli", type=lambda path: Path(path).resolve(), default=ROOT / "build" / "yolo-cli"
+    )
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     stages = ("pnet", "rnet", "onet")
