@@ -18,7 +18,7 @@ struct CsvRow {
 std::vector<CsvRow> split_csv(std::string_view content, char separator);
 
 struct LogUnit {
-  enum class Kind { kSeconds, kWatts, kVolts, kAmperes };
+  enum class Kind { kSeconds, kWatts, kVolts, kAmperes, kPowerFactor };
   Kind kind;
   double scale;
 };

@@ -27,6 +27,12 @@ bool has_word(const std::vector<std::string>& words, std::initializer_list<const
 std::optional<UnitKind> classify_column(LogColumn& column, const CsvRow& first) {
   const std::vector<std::string> words = words_of(column.heading);
   if (words.empty()) return std::nullopt;
+  if (has_word(words, {"pf", "powerfactor", "cos", "cosphi", "cos\xCF\x86"}) ||
+      (has_word(words, {"power", "pwr"}) && has_word(words, {"factor"}))) {
+    const bool percent = column.heading.find('%') != std::string::npos;
+    column.unit = {UnitKind::kPowerFactor, percent ? 0.01 : 1};
+    return column.unit->kind;
+  }
   column.unit = unit_named(words.back());
   if (!column.unit && words.front().size() > 3) column.unit = unit_named(words.front());
   const bool timed =
@@ -46,6 +52,13 @@ std::optional<UnitKind> classify_column(LogColumn& column, const CsvRow& first) 
   return std::nullopt;
 }
 
+// A setting, an extreme, or power that does no work.
+bool is_no_reading(const LogColumn& column) {
+  return has_word(words_of(column.heading),
+                  {"limit", "cap", "tdp", "budget", "rated", "set", "setpoint", "threshold", "max",
+                   "maximum", "min", "minimum", "peak", "apparent", "reactive"});
+}
+
 std::optional<LogLayout> layout_under(const std::vector<CsvRow>& rows, std::size_t header) {
   const std::vector<std::string>& headings = rows[header].cells;
   const bool has_units = header + 1 < rows.size() && is_row_of_units(rows[header + 1]);
@@ -57,7 +70,7 @@ std::optional<LogLayout> layout_under(const std::vector<CsvRow>& rows, std::size
     if (has_units && !column.in(rows[header + 1]).empty())
       column.heading += ' ' + column.in(rows[header + 1]);
     if (const auto kind = classify_column(column, first)) {
-      columns[*kind].push_back(column);
+      if (*kind == UnitKind::kSeconds || !is_no_reading(column)) columns[*kind].push_back(column);
     } else if (has_word(words_of(column.heading), {"date"})) {
       layout.date = column;
     }
@@ -65,9 +78,11 @@ std::optional<LogLayout> layout_under(const std::vector<CsvRow>& rows, std::size
 
   const std::vector<LogColumn>& times = columns[UnitKind::kSeconds];
   for (const LogColumn& power : columns[UnitKind::kWatts]) layout.rails.push_back({power});
+  const std::vector<LogColumn>& power_factors = columns[UnitKind::kPowerFactor];
   if (layout.rails.empty() && columns[UnitKind::kVolts].size() == 1 &&
-      columns[UnitKind::kAmperes].size() == 1) {
+      columns[UnitKind::kAmperes].size() == 1 && power_factors.size() <= 1) {
     layout.rails.push_back({columns[UnitKind::kVolts][0], columns[UnitKind::kAmperes][0]});
+    if (!power_factors.empty()) layout.rails.back().push_back(power_factors[0]);
   }
   if (times.empty() || layout.rails.empty()) return std::nullopt;
   // A clock can be matched with a run, as a count of seconds cannot.

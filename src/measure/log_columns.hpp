@@ -24,7 +24,8 @@ struct LogLayout {
   std::size_t width;
   LogColumn time;
   std::optional<LogColumn> date;
-  /// For each rail, what multiplies to watts: its power, or its voltage and current.
+  /// For each rail, what multiplies to watts: its power, or its voltage, its current and any
+  /// power factor.
   std::vector<std::vector<LogColumn>> rails;
 };
 

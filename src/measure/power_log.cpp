@@ -73,7 +73,7 @@ class LogReader {
       log_.first_of_day = clock->seconds;
     for (const std::vector<LogColumn>& factors : layout_.rails) {
       Rail& rail = log_.rails.emplace_back(Rail{factors.front().heading});
-      if (factors.size() > 1) rail.name += " x " + factors.back().heading;
+      for (std::size_t at = 1; at < factors.size(); ++at) rail.name += " x " + factors[at].heading;
       if (layout_.rails.size() == 1) rail.whole = "meter";
       int sharing = 0;  // Readings with one time stamp are averaged.
       for (const std::size_t index : order) {
@@ -151,7 +151,13 @@ class LogReader {
     for (const LogColumn& column : factors) {
       if (is_missing(column.in(row))) return std::nullopt;
       bool has_unit = false;
-      product *= number(column, row, has_unit);
+      double value = number(column, row, has_unit);
+      if (column.unit && column.unit->kind == LogUnit::Kind::kPowerFactor) {
+        value = std::abs(value);  // Its sign says whether the current leads.
+        if (value > 1)
+          throw fault(row, column.in(row), "is above 1; for percent, write \"PF (%)\"");
+      }
+      product *= value;
       if (!has_unit && (factors.size() > 1 || product > kMostBareWatts))
         throw fault(row, column.in(row), "needs a unit, in a heading such as \"power (mW)\"");
     }

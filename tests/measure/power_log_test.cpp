@@ -29,6 +29,12 @@ TEST_CASE("a log gives the same joules however it was saved") {
            "1/3/2026,12:00:02 AM,0,1,11\n",
            "time,power\xEF\xBC\x88W\xEF\xBC\x89\n46173.5,2\n46173.500005787037,2.25\n"
            "46173.500017361111,4.25\n46173.500034722222,11\n",
+           "Time,Voltage (V),Current (A),PF\n0,200,0.02,0.5\n0.5,200,0.045,0.25\n"
+           "1.5,200,0.0425,-0.5\n3,200,0.055,1\n",
+           "s,V,mA,Current limit (A),Power factor (%)\n0,200,20,1,50\n0.5,200,45,1,25\n"
+           "1.5,200,42.5,1,50\n3,200,55,1,100\n",
+           "s, power.draw [W], power.limit [W]\n0, 2 W, 70 W\n0.5, 2.25 W, 70 W\n"
+           "1.5, 4.25 W, 70 W\n3, 11 W, 70 W\n",
            "time,watts\n59:59.0,2\n59:59.5,2\n59:59.5,2.5\n00:00.5,4.25\n00:02.0,11\n",
            "timestamp,power_w\n1780185600000,2\n1780185601500,4.25\n1780185600500,2.25\n"
            "1780185603000,11\n",
@@ -80,6 +86,7 @@ TEST_CASE("a log that is unclear is refused, with the line and the cause") {
            {"", "has no header"},
            {"time,energy (Wh)\n0,1\n1,2", "has no header"},
            {"time,voltage,current\n0,5,400", "has no header"},
+           {"s,V,A,PF\n0,230,1,43", "for percent"},
            {"time,W\n", "has no readings"},
            {std::string("t\0,\0W\0", 6), "UTF-16"},
            {"time,W\n0,1\n1,OL\n2,1", "log.csv:3: \"OL\" is not a number"},
