@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
 #include <utility>
 
 #include "base/text.hpp"
@@ -12,8 +11,6 @@
 namespace yolo {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
 constexpr double kSettlingShare = 0.2;
 constexpr double kReadingsInPeriod = 100;
 constexpr double kLongestInterval = 0.1;
@@ -21,29 +18,19 @@ constexpr double kLoggerLag = 5;       // How long to wait for a logger to write
 constexpr double kStalledLogAge = 60;  // A log that ends later was meant to be of this run.
 constexpr double kLargestSteadyStep = 0.05;
 
-// Unix time that never steps, as a board's clock does when it first finds a time server.
-class RunClock {
- public:
-  double operator()() const { return origin_ + Seconds(SteadyClock::now() - start_).count(); }
-
- private:
-  double origin_ = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  SteadyClock::time_point start_ = SteadyClock::now();
-};
-
-Period idle_for(double seconds, const RunClock& now) {
-  std::this_thread::sleep_for(Seconds(seconds * kSettlingShare));
-  const double from = now();
-  std::this_thread::sleep_for(Seconds(seconds));
-  return {from, now()};
+Period idle_for(double seconds, const RunClock& clock) {
+  clock.sleep(seconds * kSettlingShare);
+  const double from = clock.now();
+  clock.sleep(seconds);
+  return {from, clock.now()};
 }
 
-Period run_for(double seconds, const std::function<void()>& frame, const RunClock& now,
+Period run_for(double seconds, const std::function<void()>& frame, const RunClock& clock,
                SustainedRun& run) {
-  for (const double start = now(); now() < start + seconds * kSettlingShare;) frame();
-  const double from = now();
-  while (run.frames.count() < 3 || now() < from + seconds) run.frames.time(frame);
-  const Period period{from, now()};
+  for (const double start = clock.now(); clock.now() < start + seconds * kSettlingShare;) frame();
+  const double from = clock.now();
+  while (run.frames.count() < 3 || clock.now() < from + seconds) run.frames.time(frame);
+  const Period period{from, clock.now()};
   run.seconds = period.seconds();
   return period;
 }
@@ -95,17 +82,16 @@ bool is_recording(const PowerLog& log, const EnergyOptions& options) {
 
 // A log with clock times may be written during the run. `before` is what it held at the start.
 PowerReport report_clocked_log(const EnergyOptions& options, const PowerLog& before, Period idle,
-                               Period running, std::string& source) {
-  const RunClock now;
+                               Period running, const RunClock& clock, std::string& source) {
   const auto is_recent = [&](const PowerLog& log) {
     return std::abs(log.extent.to - idle.from) < kStalledLogAge;
   };
-  PowerLog log = read_power_log(options.log, now());
+  PowerLog log = read_power_log(options.log, clock.now());
   const auto grew = [&] { return log.extent.seconds() != before.extent.seconds(); };
   while (log.extent.to < running.to && (grew() || is_recent(log)) &&
-         now() < running.to + kLoggerLag) {
-    std::this_thread::sleep_for(Seconds(kLongestInterval));
-    log = read_power_log(options.log, now());
+         clock.now() < running.to + kLoggerLag) {
+    clock.sleep(kLongestInterval);
+    log = read_power_log(options.log, clock.now());
   }
   const bool overlaps = log.extent.from < running.to && log.extent.to > running.from;
   if (overlaps && (grew() || log.times == PowerLog::Times::kDated)) {
@@ -121,15 +107,15 @@ PowerReport report_clocked_log(const EnergyOptions& options, const PowerLog& bef
 
 }  // namespace
 
-SustainedRun sustain(double seconds, const std::function<void()>& frame) {
+SustainedRun sustain(double seconds, const std::function<void()>& frame, const RunClock& clock) {
   SustainedRun run;
-  run_for(seconds, frame, RunClock(), run);
+  run_for(seconds, frame, clock, run);
   return run;
 }
 
 EnergyMeter::EnergyMeter(EnergyOptions options) : options_(std::move(options)) {
   if (!options_.log.empty()) {
-    const PowerLog log = read_power_log(options_.log, RunClock()());
+    const PowerLog log = read_power_log(options_.log, RunClock().now());
     try {
       choose_rails(log.rails, options_.rails);
       std::string source;
@@ -148,14 +134,14 @@ EnergyMeter::EnergyMeter(EnergyOptions options) : options_(std::move(options)) {
   choose_rails(sensors_->rails(), options_.rails);
 }
 
-SustainedRun EnergyMeter::measure(double seconds, const std::function<void()>& frame) {
-  const RunClock now;
+SustainedRun EnergyMeter::measure(double seconds, const std::function<void()>& frame,
+                                  const RunClock& clock) {
   SustainedRun run;
   Period idle{};
   Period running{};
   const auto idle_and_run = [&] {
-    idle = idle_for(seconds, now);
-    running = run_for(seconds, frame, now, run);
+    idle = idle_for(seconds, clock);
+    running = run_for(seconds, frame, clock, run);
   };
   // The times are worth having, even if the power is not to be had.
   const auto report = [&](const std::function<PowerReport()>& make) {
@@ -169,20 +155,22 @@ SustainedRun EnergyMeter::measure(double seconds, const std::function<void()>& f
 
   if (sensors_) {
     Sensors sensors = *sensors_;
-    sensors.sample_during(now, std::min(seconds / kReadingsInPeriod, kLongestInterval),
-                          idle_and_run);
+    const auto sample = [&] { sensors.sample([&] { return clock.now(); }); };
+    clock.tick_during(std::min(seconds / kReadingsInPeriod, kLongestInterval), sample,
+                      idle_and_run);
     run.power_source = "sensors in " + options_.sysfs.string();
     report([&] { return report_power(sensors.rails(), idle, running, options_.rails); });
   } else if (options_.log.empty()) {
-    run = sustain(seconds, frame);
+    run = sustain(seconds, frame, clock);
     run.why_no_power = why_no_sensors_;
-  } else if (const PowerLog log = read_power_log(options_.log, now());
+  } else if (const PowerLog log = read_power_log(options_.log, clock.now());
              is_recording(log, options_)) {
-    run = sustain(seconds, frame);
+    run = sustain(seconds, frame, clock);
     report([&] { return report_recording(log, options_, run.power_source); });
   } else {
     idle_and_run();
-    report([&] { return report_clocked_log(options_, log, idle, running, run.power_source); });
+    report(
+        [&] { return report_clocked_log(options_, log, idle, running, clock, run.power_source); });
   }
   return run;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "measure/power.hpp"
+#include "measure/run_clock.hpp"
 #include "measure/sensors.hpp"
 #include "measure/timings.hpp"
 
@@ -34,7 +35,8 @@ struct SustainedRun {
 };
 
 /// For `seconds`, and at least three frames, after a fifth as long for the machine to settle.
-SustainedRun sustain(double seconds, const std::function<void()>& frame);
+SustainedRun sustain(double seconds, const std::function<void()>& frame,
+                     const RunClock& clock = RunClock());
 
 class EnergyMeter {
  public:
@@ -42,7 +44,8 @@ class EnergyMeter {
   explicit EnergyMeter(EnergyOptions options);
 
   /// As `sustain`, after idling for as long, unless the log is of an earlier time.
-  SustainedRun measure(double seconds, const std::function<void()>& frame);
+  SustainedRun measure(double seconds, const std::function<void()>& frame,
+                       const RunClock& clock = RunClock());
 
  private:
   EnergyOptions options_;

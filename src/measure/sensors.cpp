@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstdint>
 #include <fstream>
-#include <future>
 #include <map>
 #include <set>
 #include <system_error>
@@ -217,22 +215,6 @@ void Sensors::sample(const std::function<double()>& clock) {
     source.previous = *raw;
     rail.readings.push_back(reading);
   }
-}
-
-void Sensors::sample_during(const std::function<double()>& clock, double interval,
-                            const std::function<void()>& action) {
-  std::future<void> sampler;
-  {
-    std::promise<void> running;  // Its end, by an exception too, stops the sampler.
-    sampler = std::async(std::launch::async, [&, ended = running.get_future()] {
-      do {
-        sample(clock);
-      } while (ended.wait_for(std::chrono::duration<double>(interval)) ==
-               std::future_status::timeout);
-    });
-    action();
-  }
-  sampler.get();
 }
 
 }  // namespace yolo

@@ -18,10 +18,6 @@ class Sensors {
   /// Adds a reading to each rail. `clock` gives seconds.
   void sample(const std::function<double()>& clock);
 
-  /// Samples on another thread, every `interval` seconds, for as long as `action` runs.
-  void sample_during(const std::function<double()>& clock, double interval,
-                     const std::function<void()>& action);
-
   const std::vector<Rail>& rails() const { return rails_; }
 
  private:

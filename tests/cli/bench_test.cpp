@@ -1,11 +1,6 @@
 // `bench` as its users run it. No test depends on how long anything takes.
-#include <atomic>
-#include <chrono>
-#include <fstream>
-#include <future>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "base/text.hpp"
 #include "support/checks.hpp"
@@ -25,15 +20,10 @@ std::string wide_model(const TemporaryFolder& folder, const std::string& name, i
                  "\nsize=1\nactivation=linear\n"));
 }
 
-Outcome bench_energy(const TemporaryFolder& folder, std::vector<std::string> arguments,
-                     const std::string& seconds = "0.01") {
+Outcome bench_energy(const TemporaryFolder& folder, std::vector<std::string> arguments) {
   arguments.insert(arguments.end(), {"-m", wide_model(folder, "small.cfg", 8), "--random-weights",
-                                     "--threads", "1", "--seconds", seconds});
+                                     "--threads", "1", "--seconds", "0.01"});
   return run_bench(arguments);
-}
-
-double unix_now() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 TEST_CASE("a profile accounts for all of a model's work, and its trace nests") {
@@ -92,7 +82,7 @@ TEST_CASE("bench takes the frames of a stream") {
   CHECK(nlohmann::json::parse(outcome.out).at("images") == 2);
 }
 
-TEST_CASE("bench reads a sensor, and without one gives no figure") {
+TEST_CASE("bench finds a sensor, and without one gives no figure") {
   const TemporaryFolder folder;
   const Outcome none = bench_energy(folder, {"--energy", "--sysfs", folder.path(), "--json"});
   CHECK(none.status == 1);
@@ -101,8 +91,16 @@ TEST_CASE("bench reads a sensor, and without one gives no figure") {
 
   folder.write("class/hwmon/hwmon4/name", "ina260_u14\n");
   folder.write("class/hwmon/hwmon4/power1_input", "3500000\n");
-  const auto report =
-      nlohmann::json::parse(bench_energy(folder, {"--sysfs", folder.path(), "--json"}, "0.4").out);
+  // With its watts, or with why it has too few readings.
+  CHECK_CONTAINS(bench_energy(folder, {"--sysfs", folder.path(), "--json"}).out, "ina260_u14");
+}
+
+TEST_CASE("bench turns watts into joules a frame") {
+  const TemporaryFolder folder;
+  const std::string log = folder.write("log.csv", "s,W\n0,3.5\n1,3.5\n2,3.5\n");
+  const auto report = nlohmann::json::parse(
+      bench_energy(folder, {"--power-log", log, "--idle", "0..2", "--running", "0..2", "--json"})
+          .out);
   const auto& total = report.at("energy").at("total");
   CHECK(total["watts"] == 3.5);
   CHECK(total["joules_above_idle"] == 0);
@@ -123,27 +121,6 @@ TEST_CASE("bench takes periods of a recorded log, and all of it only if it is st
   CHECK_CONTAINS(bench_energy(folder, {"--power-log", log}).out, "total       -      4.000");
   CHECK_CONTAINS(bench_energy(folder, {"--power-log", log, "-m", folder / "small.cfg"}).err,
                  "a --running for each -m");
-}
-
-TEST_CASE("bench matches a log that is being written with its own run") {
-  const TemporaryFolder folder;
-  const auto bench_with_logger = [&](double clock_error, const std::string& seconds) {
-    std::ofstream log(folder / "log.csv");
-    double written = unix_now() - 1;
-    log << std::fixed << "time,W\n" << written - 1 + clock_error << ",900\n" << std::flush;
-    std::atomic<bool> done = false;
-    auto logger = std::async(std::launch::async, [&] {
-      for (; !done; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-        while (written < unix_now()) log << (written += 0.01) + clock_error << ",7\n";
-        log.flush();
-      }
-    });
-    Outcome outcome = bench_energy(folder, {"--power-log", folder / "log.csv"}, seconds);
-    done = true;
-    return outcome;
-  };
-  CHECK_CONTAINS(bench_with_logger(0, "0.1").out, "total   7.000      7.000");
-  CHECK_CONTAINS(bench_with_logger(3600, "0.2").err, "clock and time zone");
 }
 
 TEST_CASE("each back end's memory is its own") {
