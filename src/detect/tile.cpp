@@ -13,6 +13,7 @@ namespace yolo {
 namespace {
 
 constexpr int kMaxTiles = 1 << 16;
+constexpr float kMostOfBox = 0.7F;
 
 // Tiles spread evenly along one side, with at least the overlap asked for.
 struct TileAxis {
@@ -76,8 +77,8 @@ void Tiler::add(const Tile& tile, const std::vector<Detection>& found) {
   for (Detection detection : found) {
     Box& box = detection.box;
     box = {box.x_min + x, box.y_min + y, box.x_max + x, box.y_max + y};
-    sightings_.push_back(
-        {detection, view, static_cast<int>(sightings_.size()), tiles_added_, is_cut(box, view)});
+    sightings_.push_back({detection, view, static_cast<int>(sightings_.size()), tiles_added_,
+                          is_cut(box, view), area_of(view)});
   }
   ++tiles_added_;
 }
@@ -101,16 +102,39 @@ bool Tiler::are_one(const Sighting& a, const Sighting& b, float limit) const {
   const auto seen = [&](const Box& box) { return area_of(common_part(box, view)); };
   const float shared = seen(both);
   const auto is_piece_of = [&](const Sighting& piece, const Sighting& whole) {
-    constexpr float kMost = 0.7F;
     return piece.cut && is_cut(whole.detection.box, piece.view) &&
-           shared > kMost * area_of(common_part(piece.detection.box, piece.view));
+           shared > kMostOfBox * area_of(common_part(piece.detection.box, piece.view));
   };
   return shared > limit * (seen(a.detection.box) + seen(b.detection.box) - shared) ||
          is_piece_of(a, b) || is_piece_of(b, a);
 }
 
+// To a tile that sees only some of a fish, a fin may pass for one. A second fish would have shown
+// in the wider view too, unless it is much smaller.
+bool Tiler::is_detail_of(const Sighting& part, const Sighting& whole) const {
+  constexpr float kSmallest = 0.05F;
+  const Box& large = whole.detection.box;
+  const float area = area_of(part.detection.box);
+  return !whole.cut && part.widest < whole.widest && is_cut(large, part.view) &&
+         area > kSmallest * area_of(large) &&
+         area_of(common_part(part.detection.box, large)) > kMostOfBox * area;
+}
+
+// A detail is an object only if the better box around it is none. The order is by class and score.
+void Tiler::doubt_details(float threshold) {
+  for (auto rivals = sightings_.begin(), part = rivals; part != sightings_.end(); ++part) {
+    if (rivals->detection.class_id != part->detection.class_id) rivals = part;
+    const auto whole = std::find_if(
+        rivals, part, [&](const Sighting& rival) { return is_detail_of(*part, rival); });
+    if (whole == part) continue;
+    part->detection.score *= 1 - whole->detection.score;
+    part->cut |= part->detection.score <= threshold;  // It goes with the other pieces.
+  }
+}
+
 // The better sighting keeps its score, and its box too unless that is cut.
 void Tiler::complete(Sighting& kept, const Sighting& other) const {
+  kept.widest = std::max(kept.widest, other.widest);
   if (!kept.cut) return;
   Box& box = kept.detection.box;
   box = other.cut ? around_both(box, other.detection.box) : other.detection.box;
@@ -145,6 +169,7 @@ const std::vector<Detection>& Tiler::join(const DetectOptions& options) {
     sightings_.erase(kept, sightings_.end());
   }
 
+  doubt_details(options.threshold);
   std::sort(sightings_.begin(), sightings_.end(), is_better);
   const auto within = [&](float edge, int side) {
     return options.clip ? std::clamp(edge, 0.F, static_cast<float>(side)) : edge;

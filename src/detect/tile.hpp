@@ -32,11 +32,14 @@ class Tiler {
     Box view;   // What could be seen.
     int order;  // Breaks ties.
     int tile;
-    bool cut;  // It reaches an edge of the view that is not the picture's.
+    bool cut;      // It reaches an edge of the view that is not the picture's.
+    float widest;  // The area of the largest tile that saw it.
   };
 
   bool is_cut(const Box& box, const Box& view) const;
   bool are_one(const Sighting& a, const Sighting& b, float limit) const;
+  bool is_detail_of(const Sighting& part, const Sighting& whole) const;
+  void doubt_details(float threshold);
   void complete(Sighting& kept, const Sighting& other) const;
 
   Size image_;

@@ -72,6 +72,23 @@ TEST_CASE("an object of any size, wherever it lies, gets one whole box") {
   }
 }
 
+TEST_CASE("a detail of a large object is dropped, but not an object in front of it") {
+  const Detection large{0, "", 0.9F, {10, 10, 190, 190}};
+  const Detection part{0, "", 0.8F, {30, 30, 90, 90}};
+  const auto count = [](const Detection& close_up, const std::vector<Detection>& from_afar) {
+    Tiler tiler;
+    const std::vector<Tile>& tiles = tiler.plan({200, 200}, {128, 128}, {});
+    tiler.add(tiles.front(), {close_up});
+    tiler.add(tiles.back(), from_afar);
+    return tiler.join({}).size();
+  };
+  CHECK(count(part, {large}) == 1);
+  CHECK(count(part, {large, part}) == 2);
+  CHECK(count({1, "", 0.8F, part.box}, {large}) == 2);
+  CHECK(count({0, "", 0.95F, part.box}, {large}) == 2);
+  CHECK(count({0, "", 0.8F, {30, 30, 45, 45}}, {large}) == 2);
+}
+
 TEST_CASE("a picture no larger than a tile gives what it gives without tiles") {
   Session session(Model::load(kDemo), 1);
   const Image image = Image::read(kScene);
