@@ -57,7 +57,7 @@ class YOLO_API Image {
 
  private:
   Image(std::uint8_t* pixels, int width, int height, bool gray);
-  static Image decode_with_stb(std::string_view bytes, bool gray);
+  static Image decode_with_stb(std::string_view bytes, std::size_t scan_end, bool gray);
 
   std::unique_ptr<std::uint8_t, void (*)(void*)> pixels_;
   int width_;

@@ -70,6 +70,16 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesyste
   return command.add_option_function<std::string>(name, store, purpose)->type_name("FILE");
 }
 
+CLI::Option* add_folder(CLI::App& command, const std::string& name, std::filesystem::path& folder,
+                        const std::string& purpose) {
+  const auto check = [](const std::string& value) {
+    return value == "-" ? "needs a folder, and cannot write to standard output" : "";
+  };
+  return add_path(command, name, folder, purpose)
+      ->type_name("DIR")
+      ->check(CLI::Validator(check, ""));
+}
+
 void add_size(CLI::App& command, const std::string& name, std::optional<Size>& size,
               const std::string& purpose) {
   const auto store = [name, &size](const std::string& value) { size = parse_size(name, value); };

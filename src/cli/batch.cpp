@@ -139,6 +139,10 @@ void BatchArguments::declare_output(CLI::App& command) {
   command.add_flag("--overwrite", overwrite, "Or replace it")->needs(file)->excludes(resuming);
 }
 
+void BatchArguments::check() const {
+  if (resume && output == "-") throw CLI::ValidationError("--resume", "needs a file for -o");
+}
+
 Batch::Batch(BatchArguments arguments, const std::vector<std::filesystem::path>& pictures)
     : arguments_(std::move(arguments)), inputs_(arguments_.inputs, pictures) {
   if (arguments_.output == "-") arguments_.output.clear();
@@ -160,7 +164,7 @@ void Batch::check_output() const {
   const fs::path& path = arguments_.output;
   const Place place{path.string()};
   std::error_code ignored;
-  if (arguments_.resume && (path.empty() || fs::is_other(path, ignored)))
+  if (arguments_.resume && fs::is_other(path, ignored))
     throw Error(place, "only a regular file can be resumed");
   if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return;
   if (!arguments_.resume && !arguments_.overwrite)
@@ -176,7 +180,6 @@ void Batch::check_output() const {
 Status Batch::run_workers(int threads, const Format& format,
                           const std::function<Worker(int)>& start) const {
   const std::filesystem::path& output = arguments_.output;
-  format.check(inputs_);
   std::optional<FileLock> lock;
   if (std::error_code ignored; !output.empty() && !std::filesystem::is_other(output, ignored))
     lock.emplace(output);

@@ -25,6 +25,8 @@ struct BatchArguments {
   void declare_inputs(CLI::App& command);
   /// -o FILE, --resume and --overwrite.
   void declare_output(CLI::App& command);
+  /// Throws for wrong usage of those. For the command's callback.
+  void check() const;
 };
 
 class Batch {

@@ -44,6 +44,7 @@ Command add_classify(CLI::App& command) {
   add_resize(command, arguments->options.resize);
   arguments->batch.declare_inputs(command);
   arguments->batch.declare_output(command);
+  command.callback([arguments] { arguments->batch.check(); });
   command.footer(
       "Example:\n  yolo-cli classify -m darknet19.cfg --names imagenet.shortnames.list --top 3 "
       "photos");

@@ -48,6 +48,9 @@ struct ModelArguments {
 /// Refuses an empty path, as an unset shell variable gives, which would pass for the default.
 CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesystem::path& path,
                       const std::string& purpose);
+/// One to write in. It refuses "-", which whoever types it takes for standard output.
+CLI::Option* add_folder(CLI::App& command, const std::string& name, std::filesystem::path& folder,
+                        const std::string& purpose);
 void add_size(CLI::App& command, const std::string& name, std::optional<Size>& size,
               const std::string& purpose);
 CLI::Option* add_inputs(CLI::App& command, std::vector<std::string>& inputs);

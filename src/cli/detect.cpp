@@ -116,6 +116,7 @@ Command add_detect(CLI::App& command) {
   add_filter(command, "--draw-filter", arguments->draw_filter, "Enhance only --draw and --crops");
   arguments->parameters.declare(command);
   command.callback([arguments] {
+    arguments->job.check();
     if (arguments->draw_filter && arguments->job.draw.empty() && arguments->job.crops.empty())
       throw CLI::ValidationError("--draw-filter", "needs --draw or --crops");
     arguments->parameters.check({arguments->filter, arguments->draw_filter});

@@ -111,29 +111,19 @@ class DarknetFormat : public Format {
 
 // What pycocotools' `loadRes` reads. An image without detections leaves no trace, so `--resume`
 // runs it again, to the same effect.
-class CocoFormat : public Format {
+class CocoFormat final : public Format {
  public:
-  explicit CocoFormat(const std::vector<std::string>& labels) {
+  CocoFormat(const InputList& inputs, const std::vector<std::string>& labels) {
     constexpr std::array kUnused = {12, 26, 29, 30, 45, 66, 68, 69, 71, 83};
     const bool is_coco = labels.size() == 80 && (labels[0] == "person" || labels[0] == "0");
     for (int id = 1; categories_.size() < labels.size(); ++id) {
       if (!is_coco || std::count(kUnused.begin(), kUnused.end(), id) == 0)
         categories_.push_back(id);
     }
+    choose_ids(inputs);
   }
 
   Layout layout() const override { return {"[", ",", "]", false}; }
-
-  void check(const InputList& inputs) const override {
-    const InputIndex ids(inputs, [&](const Input& input) {
-      if (input.is_stdin()) throw Error("COCO results need file names, which - does not have");
-      return key(input);
-    });
-    for (const auto& [first, second] : ids.repeats()) {
-      throw Error(text(inputs[first].path, " and ", inputs[second].path,
-                       " would have the same COCO image_id, ", key(inputs[first])));
-    }
-  }
 
   std::vector<std::string> rows(const Input& input, const Json& line) const override {
     if (line.contains("error")) return {};
@@ -162,23 +152,56 @@ class CocoFormat : public Format {
   }
 
  private:
-  // As in 000000000139.jpg and COCO_val2014_000000000139.jpg. Other names are their own ids.
-  static Json image_id(const Input& input) {
-    const std::string stem = std::filesystem::path(input.name).stem().string();
-    const auto number = leading_number(std::string_view(stem).substr(stem.rfind('_') + 1), true);
-    return number ? Json(*number) : Json(stem);
+  static std::string file_stem(const Input& input) {
+    return std::filesystem::path(input.name).stem().string();
   }
 
+  // As in 000000000139.jpg and COCO_val2014_000000000139.jpg.
+  static std::optional<std::int64_t> number_in(std::string_view stem) {
+    return leading_number(stem.substr(stem.rfind('_') + 1), true);
+  }
+
+  Json image_id(const Input& input) const {
+    const std::string stem = file_stem(input);
+    return numbered_ ? Json(number_in(stem).value()) : Json(stem);
+  }
+
+  // pycocotools sorts the ids, so all must be of one type.
+  void choose_ids(const InputList& inputs) {
+    std::string unnumbered;
+    bool any_number = false;
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      const Input input = inputs[index];
+      if (!input.fault.empty()) continue;
+      if (number_in(file_stem(input))) {
+        any_number = true;
+      } else {
+        unnumbered = input.path;
+      }
+    }
+    numbered_ = unnumbered.empty();
+    if (any_number && !numbered_)
+      print_warnings({unnumbered + " has no number, so every COCO image_id is a file's stem"});
+    const InputIndex ids(inputs, [&](const Input& input) { return key(input); });
+    for (const auto& [first, second] : ids.repeats()) {
+      throw Error(text(inputs[first].path, " and ", inputs[second].path,
+                       " would have the same COCO image_id, ", key(inputs[first]),
+                       "; rename one, run them as separate jobs, or use --format jsonl or csv, "
+                       "which give paths"));
+    }
+  }
+
+  bool numbered_ = true;
   std::vector<int> categories_;
 };
 
 }  // namespace
 
-std::unique_ptr<Format> detection_format(const std::string& name,
+std::unique_ptr<Format> detection_format(const std::string& name, const InputList& inputs,
                                          const std::vector<std::string>& labels, int landmarks) {
   if (name == "csv") return std::make_unique<CsvFormat>(landmarks);
   if (name == "darknet") return std::make_unique<DarknetFormat>();
-  if (name == "coco") return std::make_unique<CocoFormat>(labels);
+  if (name == "coco") return std::make_unique<CocoFormat>(inputs, labels);
   return std::make_unique<JsonLines>();
 }
 

@@ -10,8 +10,9 @@
 namespace yolo::cli {
 
 /// `name` is jsonl, csv, darknet or coco. `labels` has the model's classes. Each detection has
-/// `landmarks` pairs in its member "landmarks", which CSV and COCO give too.
-std::unique_ptr<Format> detection_format(const std::string& name,
+/// `landmarks` pairs in its member "landmarks", which CSV and COCO give too. Throws if the
+/// format cannot tell the inputs apart.
+std::unique_ptr<Format> detection_format(const std::string& name, const InputList& inputs,
                                          const std::vector<std::string>& labels, int landmarks);
 
 }  // namespace yolo::cli

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/detection_formats.hpp"
 #include "cli/detections.hpp"
+#include "cli/stamp.hpp"
 #include "image/region.hpp"
 
 namespace yolo::cli {
@@ -38,24 +39,37 @@ std::string format_name(const DetectionArguments& arguments) {
 }  // namespace
 
 void DetectionArguments::declare(CLI::App& command) {
+  command_name = command.get_name();
   batch.declare_inputs(command);
   batch.declare_output(command);
   command.add_option("--format", format, "Of the results (default: jsonl, or csv for -o FILE.csv)")
       ->type_name("NAME")
       ->check(CLI::IsMember({"jsonl", "csv", "darknet", "coco"}, CLI::ignore_case));
-  add_path(command, "--draw", draw, "Save annotated pictures in this folder")->type_name("DIR");
-  add_path(command, "--crops", crops, "Save each box as DIR/LABEL/IMAGE_N.jpg")->type_name("DIR");
+  add_folder(command, "--draw", draw, "Save annotated pictures in this folder");
+  add_folder(command, "--crops", crops, "Save each box as DIR/LABEL/IMAGE_N.jpg");
   CLI::Option* folder =
-      add_path(command, "--labels", labels, "Save Darknet label files in this folder")
-          ->type_name("DIR");
+      add_folder(command, "--labels", labels, "Save Darknet label files in this folder");
   command.add_flag("--save-labels", labels_beside, "Or beside each image")->excludes(folder);
   command.add_flag("--overwrite-labels", overwrite_labels, "Replace label files that exist");
 }
 
+void DetectionArguments::check() const {
+  batch.check();
+  if (overwrite_labels && labels.empty() && !labels_beside)
+    throw CLI::ValidationError("--overwrite-labels", "needs --labels or --save-labels");
+  if (std::count(batch.inputs.begin(), batch.inputs.end(), "-") == 0) return;
+  if (labels_beside)
+    throw CLI::ValidationError("--save-labels",
+                               "cannot save beside standard input; use --labels DIR");
+  if (format_name(*this) == "coco")
+    throw CLI::ValidationError("--format", "COCO results need file names, which - does not have");
+}
+
 DetectionJob::DetectionJob(const DetectionArguments& arguments,
                            const std::vector<std::string>& labels, int landmarks)
-    : batch_(arguments.batch, {arguments.draw, arguments.crops}),
-      format_(detection_format(format_name(arguments), labels, landmarks)),
+    : command_name_(arguments.command_name),
+      batch_(arguments.batch, {arguments.draw, arguments.crops}),
+      format_(detection_format(format_name(arguments), batch_.inputs(), labels, landmarks)),
       crops_folder_(arguments.crops) {
   const InputList& inputs = batch_.inputs();
   if (!arguments.draw.empty()) pictures_.emplace(inputs, arguments.draw, ".jpg");
@@ -73,7 +87,7 @@ Json DetectionJob::report(const Input& input, Image image, const std::vector<Det
   if (pictures_) {
     draw(image, detections);
     if (decorate) decorate(image);
-    image.write((*pictures_)(input));
+    Stamp(command_name_, input).save(image, (*pictures_)(input));
   }
   return detections_json(size, detections);
 }
@@ -88,6 +102,7 @@ void DetectionJob::save_crops(const Input& input, const Image& image,
     return std::pair(first, std::clamp(last - first, 1, side - first));
   };
   const std::string stem = crops_->stem(input);
+  const Stamp stamp(command_name_ + "-crop", input);
   int number = 0;
   for (const Detection& detection : detections) {
     const std::filesystem::path path =
@@ -96,7 +111,7 @@ void DetectionJob::save_crops(const Input& input, const Image& image,
     const auto [left, width] = span(detection.box.x_min, detection.box.x_max, image.width());
     const auto [top, height] = span(detection.box.y_min, detection.box.y_max, image.height());
     make_folder(path.parent_path());
-    Image(view_of(image, {left, top, width, height})).write(path);
+    stamp.save(Image(view_of(image, {left, top, width, height})), path);
   }
 }
 

@@ -15,6 +15,7 @@
 namespace yolo::cli {
 
 struct DetectionArguments {
+  std::string command_name;
   BatchArguments batch;
   std::string format;
   std::filesystem::path draw;
@@ -24,6 +25,8 @@ struct DetectionArguments {
   bool overwrite_labels = false;
 
   void declare(CLI::App& command);
+  /// Throws for wrong usage. For the command's callback.
+  void check() const;
 };
 
 class DetectionJob {
@@ -47,6 +50,7 @@ class DetectionJob {
   void save_crops(const Input& input, const Image& image,
                   const std::vector<Detection>& detections) const;
 
+  std::string command_name_;
   Batch batch_;
   std::unique_ptr<Format> format_;
   std::filesystem::path crops_folder_;

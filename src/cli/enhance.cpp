@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "api/model_files.hpp"
 #include "base/files.hpp"
@@ -12,6 +13,7 @@
 #include "cli/commands.hpp"
 #include "cli/filter_arguments.hpp"
 #include "cli/output_names.hpp"
+#include "cli/stamp.hpp"
 #include "enhance/sheet.hpp"
 #include "formats/labels.hpp"
 
@@ -67,6 +69,8 @@ Json enhanced_frame(Enhancer& enhancer, Image image, const EnhanceArguments& arg
 /// Copies label files, and the names of their classes, to where `eval` and Darknet look for them.
 class LabelCarrier {
  public:
+  explicit LabelCarrier(fs::path folder) : folder_(std::move(folder)) {}
+
   /// Gives the copy, if the input has labels.
   std::optional<fs::path> carry(const Input& input, fs::path picture) {
     const fs::path copy = picture.replace_extension(".txt");
@@ -76,9 +80,10 @@ class LabelCarrier {
         throw Error({copy.string()}, "would pass for the labels of an image that has none");
       return std::nullopt;
     }
-    if (const auto names = find_class_names(labels->parent_path())) {
+    if (const auto names = find_class_names(*labels, input.top_folder())) {
+      const bool beside = names->parent_path() == labels->parent_path();
       const std::lock_guard lock(names_);
-      keep_copy(*names, copy.parent_path() / names->filename());
+      keep_copy(*names, (beside ? copy.parent_path() : folder_) / names->filename());
     }
     keep_copy(*labels, copy);
     any_ = true;
@@ -96,6 +101,7 @@ class LabelCarrier {
       throw Error({to.string()}, "exists, and is kept, but differs from " + from.string());
   }
 
+  fs::path folder_;
   std::mutex names_;
   std::atomic<bool> any_ = false;
 };
@@ -112,7 +118,7 @@ Status run_enhance(const EnhanceArguments& arguments) {
 
   const Batch batch(arguments.batch, {arguments.output});
   const OutputNames names(batch.inputs(), arguments.output, ".png");
-  LabelCarrier labels;
+  LabelCarrier labels(arguments.output);
   const Status status = batch.run(threads, start, [&](Enhancer& enhancer, const Input& input) {
     Image image = input.decode();
     if (arguments.filter) {
@@ -122,10 +128,13 @@ Status run_enhance(const EnhanceArguments& arguments) {
     }
     const fs::path path = names(input);
     Json line = {{"output", path.string()}};
-    // Labels go first: a picture without them would teach that it shows nothing.
-    if (const auto copy = arguments.with_labels ? labels.carry(input, path) : std::nullopt)
-      line["labels"] = copy->string();
-    image.write(path);
+    const Stamp stamp("enhance", input);
+    if (arguments.with_labels) {
+      stamp.check(path);  // Or the labels would lie beside another picture.
+      // Labels go first: a picture without them would teach that it shows nothing.
+      if (const auto copy = labels.carry(input, path)) line["labels"] = copy->string();
+    }
+    stamp.save(image, path);
     return line;
   });
   if (arguments.with_labels && !labels.carried_any() && status == kSuccess)

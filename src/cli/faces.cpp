@@ -103,6 +103,7 @@ Command add_faces(CLI::App& command) {
   command.add_flag("--stats", arguments->stats,
                    "Add the pyramid, and each stage's inputs and time");
   arguments->job.declare(command);
+  command.callback([arguments] { arguments->job.check(); });
   command.footer(
       "Examples:\n"
       "  yolo-cli faces -m models/mtcnn photos > faces.jsonl\n"

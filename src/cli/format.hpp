@@ -32,9 +32,6 @@ class Format {
 
   virtual Layout layout() const { return {}; }
 
-  /// Throws if these inputs cannot be told in this format.
-  virtual void check(const InputList& /*inputs*/) const {}
-
   /// `line` is the input's line of JSON, with results or with "error".
   virtual std::vector<std::string> rows(const Input& input, const Json& line) const;
 

@@ -247,8 +247,7 @@ Command add_golden(CLI::App& command) {
   add_inputs(command, arguments->inputs)
       ->description("Images, folders, .txt lists, -, or CHW or NCHW .npy tensors");
   arguments->model.declare(command);
-  add_path(command, "-o,--output", arguments->output, "The folder to write the set in")
-      ->type_name("DIR")
+  add_folder(command, "-o,--output", arguments->output, "The folder to write the set in")
       ->required();
   add_file_options(command, arguments->options);
   command

@@ -46,8 +46,6 @@ LabelFiles::LabelFiles(const InputList& inputs, std::filesystem::path folder, bo
       folder_(std::move(folder)),
       overwrite_(overwrite),
       owners_(inputs, [&](const Input& input) {
-        if (input.is_stdin() && folder_.empty())
-          throw Error("labels cannot be saved beside standard input; use --labels DIR");
         return input.fault.empty() ? file_identity(path_of(input)) : "";
       }) {
   if (!folder_.empty()) make_folder(folder_);

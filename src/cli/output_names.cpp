@@ -6,6 +6,7 @@
 
 #include "base/folders.hpp"
 #include "base/text.hpp"
+#include "cli/stamp.hpp"
 
 namespace yolo::cli {
 namespace {
@@ -62,7 +63,7 @@ std::string OutputNames::stem(const Input& input) const {
 bool OutputNames::may_write(const fs::path& path) const {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);
-  return (!fs::exists(status) || (!fs::is_symlink(status) && Image::wrote(path))) &&
+  return (!fs::exists(status) || (!fs::is_symlink(status) && Stamp::is_on(path))) &&
          !inputs_.find(file_identity(path));
 }
 

@@ -18,7 +18,7 @@ std::string file_identity(const std::filesystem::path& path);
 std::string stem_of(const Input& input);
 
 /// A picture below a folder for each input, named after it. A name that is taken gets "-2", "-3"
-/// and so on: by an input, by another output, or by any file but a picture of an earlier run.
+/// and so on: by an input, by another output, or by any file without a `Stamp`.
 class OutputNames {
  public:
   /// Makes the folder. `extension` is ".jpg" or ".png".

@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/memory_arguments.hpp"
 #include "cli/output_names.hpp"
+#include "cli/stamp.hpp"
 
 namespace yolo::cli {
 namespace {
@@ -51,7 +52,7 @@ Status find_saliency(const SaliencyArguments& arguments) {
                  {"fixations", fixations_json(fixations)}};
     const auto save = [&](const char* key, const Image& picture, const OutputNames& names) {
       const std::filesystem::path path = names(input);
-      picture.write(path);
+      Stamp(key, input).save(picture, path);
       line[key] = path.string();
     };
     if (maps) save("map", Image(saliency.map(), true), *maps);
@@ -71,11 +72,9 @@ Status find_saliency(const SaliencyArguments& arguments) {
 Command add_saliency(CLI::App& command) {
   auto arguments = std::make_shared<SaliencyArguments>();
   arguments->batch.declare_inputs(command);
-  add_path(command, "-o,--output", arguments->maps, "Save each map as DIR/STEM.png")
-      ->type_name("DIR");
-  add_path(command, "--overlay", arguments->overlays,
-           "Save each picture under its map and fixations, as DIR/STEM.jpg")
-      ->type_name("DIR");
+  add_folder(command, "-o,--output", arguments->maps, "Save each map as DIR/STEM.png");
+  add_folder(command, "--overlay", arguments->overlays,
+             "Save each picture under its map and fixations, as DIR/STEM.jpg");
   command.add_option("--fixations", arguments->fixations, "The most to list (default: 5)")
       ->type_name("N")
       ->check(CLI::Range(0, 1000).description(""));
@@ -84,9 +83,8 @@ Command add_saliency(CLI::App& command) {
                   "Of the pyramid, from 5 for fine detail to 9 (default)")
       ->type_name("N")
       ->check(CLI::Range(5, 9).description(""));
-  CLI::Option* stages = add_path(command, "--stages", arguments->stages,
-                                 "Save every stage as a golden set in DIR/STEM-stages")
-                            ->type_name("DIR");
+  CLI::Option* stages = add_folder(command, "--stages", arguments->stages,
+                                   "Save every stage as a golden set in DIR/STEM-stages");
   const auto [format, layout, word] = add_memory_options(command, "--", arguments->memory);
   format->needs(stages)->description("Of stages: npy (default), bin, txt, hex, coe, mif or h");
   layout->needs(stages)->description("Of stages: chw (default), hwc or blocked:N");

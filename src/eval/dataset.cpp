@@ -70,7 +70,7 @@ std::optional<fs::path> add_labels(const fs::path& image, Truth::Kind kind, Samp
   return file;
 }
 
-// Returns the folder of the first label file.
+// Returns the first label file.
 fs::path add_labelled_images(const fs::path& source, Dataset& dataset) {
   std::optional<fs::path> first;
   for (const Input& image : images_of(source)) {
@@ -86,7 +86,7 @@ fs::path add_labelled_images(const fs::path& source, Dataset& dataset) {
                 "images/ or JPEGImages/; for COCO annotations, give the .json; "
                 "tools/convert-labels converts Pascal VOC XML and CSV");
   }
-  return first->parent_path();
+  return *first;
 }
 
 void name_classes(const fs::path& file, Dataset& dataset) {
@@ -98,9 +98,7 @@ void name_classes(const fs::path& file, Dataset& dataset) {
 
 void read_label_folder(Dataset& dataset) {
   const fs::path labels = add_labelled_images(dataset.path, dataset);
-  for (const fs::path& folder : {labels, dataset.path}) {
-    if (const auto names = find_class_names(folder)) return name_classes(*names, dataset);
-  }
+  if (const auto names = find_class_names(labels, dataset.path)) name_classes(*names, dataset);
 }
 
 void read_data(Dataset& dataset) {
@@ -121,7 +119,9 @@ void read_data(Dataset& dataset) {
       add_labels(twins[index].path, Truth::Kind::kDifficult, dataset.samples[index], dataset);
     }
   }
-  if (values.count("names") != 0) name_classes(file_at("names"), dataset);
+  for (const char* key : {"names", "labels"}) {  // In Darknet's order.
+    if (values.count(key) != 0) return name_classes(file_at(key), dataset);
+  }
 }
 
 // COCO itself keeps the images of annotations/instances_val2017.json in val2017/.
@@ -179,7 +179,9 @@ Dataset read_detection_dataset(const fs::path& path) {
     read_annotations(dataset);
   } else {
     open_file(path);  // Says so if it is missing.
-    throw Error({path.string()}, "is not a folder, a .txt list, a .data file or a COCO .json");
+    throw Error({path.string()},
+                "is not a folder, a .txt list, a .data file or a COCO .json; tools/convert-labels "
+                "converts CSV and Pascal VOC XML");
   }
   const auto is_labelled = [](const Sample& sample) { return !sample.truths.empty(); };
   if (std::none_of(dataset.samples.begin(), dataset.samples.end(), is_labelled)) {

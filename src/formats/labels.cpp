@@ -86,9 +86,11 @@ std::vector<Label> read_label_file(const fs::path& path) {
   return labels;
 }
 
-std::optional<fs::path> find_class_names(const fs::path& folder) {
-  for (const char* name : {"classes.names", "classes.txt", "obj.names", "_darknet.labels"}) {
-    if (std::error_code ignored; fs::exists(folder / name, ignored)) return folder / name;
+std::optional<fs::path> find_class_names(const fs::path& label_file, const fs::path& dataset) {
+  for (const fs::path& folder : {label_file.parent_path(), dataset}) {
+    for (const char* name : {"classes.names", "classes.txt", "obj.names", "_darknet.labels"}) {
+      if (std::error_code ignored; fs::exists(folder / name, ignored)) return folder / name;
+    }
   }
   return std::nullopt;
 }

@@ -22,8 +22,10 @@ std::vector<Label> read_label_file(const std::filesystem::path& path);
 /// The .txt beside an image, or else in the labels/ that mirrors its images/ or JPEGImages/.
 std::optional<std::filesystem::path> find_label_file(const std::filesystem::path& image);
 
-/// The names file that a labelling tool left in a folder.
-std::optional<std::filesystem::path> find_class_names(const std::filesystem::path& folder);
+/// The names file that a labelling tool left beside a label file, or else at the top of its
+/// dataset.
+std::optional<std::filesystem::path> find_class_names(const std::filesystem::path& label_file,
+                                                      const std::filesystem::path& dataset);
 
 /// A names file's lines without their comments. Only "# " starts one, since "C#" and "bolt #3" are
 /// names; and not where the rest would name two classes alike, as of "room # 1" and "room # 2".

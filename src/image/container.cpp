@@ -83,27 +83,63 @@ int exif_orientation(std::string_view tiff) {
   return 1;
 }
 
-ContainerFacts inspect_jpeg(std::string_view bytes) {
-  constexpr std::uint32_t kFill = 0xFFFF;
-  constexpr std::uint32_t kApp1 = 0xFFE1;
-  constexpr std::uint32_t kStartOfScan = 0xFFDA;
+// Whether a file of the same container starts at `end`.
+bool is_followed(std::string_view bytes, std::uint64_t end) {
+  return end > 0 && end < bytes.size() && container_of(bytes.substr(end)) == container_of(bytes);
+}
+
+struct JpegOutline {
   ContainerFacts facts;
-  std::size_t at = 2;
-  for (; (at = bytes.find('\xFF', at)) != std::string_view::npos && at + 4 <= bytes.size();) {
-    const std::uint32_t marker = number_at(bytes, at, 2);
-    if (marker == kStartOfScan) break;
-    const std::uint32_t length = number_at(bytes, at + 2, 2);
-    const std::string_view body = bytes.substr(at + 4, length);
-    if (marker == kApp1 && body.substr(0, kExifPrefix.size()) == kExifPrefix &&
-        facts.orientation == 1) {
-      facts.orientation = exif_orientation(body);
+  std::size_t end = 0;
+  std::uint32_t size = 0;  // Its height and width.
+  bool has_exif = false;
+  bool may_list_parts = false;  // In MPF or XMP, as for a depth map or a second view.
+};
+
+JpegOutline outline_jpeg(std::string_view bytes) {
+  enum : std::uint8_t { kBaseline = 0xC0, kProgressive = 0xC2, kEnd = 0xD9, kScan, kFill = 0xFF };
+  enum : std::uint8_t { kApp1 = 0xE1, kApp2 };
+  const auto is_restart = [](std::uint32_t marker) { return marker >= 0xD0 && marker <= 0xD7; };
+  JpegOutline jpeg;
+  bool in_scan = false;
+  for (std::size_t at = 2; (at = bytes.find('\xFF', at)) < bytes.size() - 1;) {
+    const std::uint32_t marker = static_cast<std::uint8_t>(bytes[at + 1]);
+    if (marker == 0 || marker == kFill || is_restart(marker)) {
+      ++at;
+      continue;
     }
-    at += marker == kFill ? 1 : 2 + length;
+    if (marker == kEnd) {
+      const std::size_t last = bytes.find_last_not_of('\xFF', at);
+      const std::uint32_t pair = number_at(bytes, last - 1, 2);
+      if (in_scan && !(pair >> 8 == kFill && is_restart(pair & 0xFF)))
+        jpeg.facts.scan_end = last + 1;
+      jpeg.end = at + 2;
+      return jpeg;
+    }
+    const std::uint32_t length = number_at(bytes, at + 2, 2);
+    const std::string_view body = bytes.substr(std::min(at + 4, bytes.size()), length);
+    const auto starts = [&](std::string_view name) { return body.substr(0, name.size()) == name; };
+    if (marker == kApp1 && starts(kExifPrefix)) {
+      jpeg.has_exif = true;
+      if (jpeg.facts.orientation == 1) jpeg.facts.orientation = exif_orientation(body);
+    }
+    jpeg.may_list_parts |=
+        (marker == kApp1 && starts("http:")) || (marker == kApp2 && starts("MPF"));
+    if (marker >= kBaseline && marker <= kProgressive) jpeg.size = number_at(body, 1, 4);
+    in_scan = marker == kScan;
+    at += 2 + length;
   }
-  // A thumbnail's end marker comes before the scan, and none can occur inside it.
-  const std::size_t end = bytes.rfind("\xFF\xD9");
-  facts.cut_off = end == std::string_view::npos || end < at;
-  return facts;
+  jpeg.facts.cut_off = true;
+  return jpeg;
+}
+
+ContainerFacts inspect_jpeg(std::string_view bytes) {
+  JpegOutline first = outline_jpeg(bytes);
+  // A camera may also append a preview without a word, but that is smaller.
+  first.facts.more_frames =
+      is_followed(bytes, first.end) && !first.may_list_parts &&
+      (!first.has_exif || outline_jpeg(bytes.substr(first.end)).size == first.size);
+  return first.facts;
 }
 
 // A chunk is a length, a name, the data and a checksum.
@@ -111,7 +147,7 @@ ContainerFacts inspect_png(std::string_view bytes) {
   ContainerFacts facts;
   for (std::uint64_t at = 8; at + 12 <= bytes.size(); at += 12ULL + number_at(bytes, at, 4)) {
     const std::string_view name = bytes.substr(at + 4, 4);
-    if (name == "IEND") return facts;
+    if (name == "IEND") return {facts.orientation, false, is_followed(bytes, at + 12)};
     if (name == "eXIf")
       facts.orientation = exif_orientation(bytes.substr(at + 8, number_at(bytes, at, 4)));
   }
@@ -147,9 +183,13 @@ ContainerFacts inspect(std::string_view bytes) {
       return inspect_jpeg(bytes);
     case Container::kPng:
       return inspect_png(bytes);
-    case Container::kWebp:
-      return {exif_orientation(webp_chunk(bytes, "EXIF")),
-              number_at(bytes, 4, 4, false) > bytes.size() - 8};
+    case Container::kBmp:
+      return {1, false, is_followed(bytes, number_at(bytes, 2, 4, false))};
+    case Container::kWebp: {
+      const std::uint64_t end = 8ULL + number_at(bytes, 4, 4, false);
+      return {exif_orientation(webp_chunk(bytes, "EXIF")), end > bytes.size(),
+              is_followed(bytes, end)};
+    }
     default:
       return {};
   }

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "image/codecs.hpp"
 #include "image/container.hpp"
+#include "image/encode.hpp"
 #include "image/image_limits.hpp"
 #include "image/png.hpp"
 #include "image/pnm.hpp"
@@ -46,21 +47,24 @@
 namespace yolo {
 namespace {
 
-// A comment segment, whose length counts its own two bytes. It goes after the JFIF header.
-constexpr std::string_view kJpegMark{"\xFF\xFE\x00\x0Ayolo.cpp", 12};
-constexpr std::size_t kJpegMarkOffset = 20;
+// stb takes the missing part of a JPEG's scan for zeros, and does not tell. So it gets these zeros
+// before the end marker. It asks `at_end` only if it has some left over, to skip them.
+constexpr std::string_view kSpareZeros{"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\xFF\xD9", 18};
 
 // Feeds a file to stb, which takes the missing part of a BMP or GIF for pixels.
 struct Source {
   std::string_view rest;
+  std::string_view tail = {};       // Comes after the rest.
   const char* lookahead = nullptr;  // stb's own buffer, the first that it fills.
   bool cut_off = false;
+  bool asked_end = false;
 
   static int read(void* user, char* to, int wanted) {
     auto& source = *static_cast<Source*>(user);
     if (source.lookahead == nullptr) source.lookahead = to;
     const auto count = static_cast<int>(source.rest.copy(to, wanted));
     source.rest.remove_prefix(count);
+    if (source.rest.empty()) source.rest = std::exchange(source.tail, {});
     source.cut_off |= count < (to == source.lookahead ? 1 : wanted);
     return count;
   }
@@ -68,7 +72,11 @@ struct Source {
     std::string_view& rest = static_cast<Source*>(user)->rest;
     rest.remove_prefix(std::min<std::size_t>(count, rest.size()));
   }
-  static int at_end(void* user) { return static_cast<Source*>(user)->rest.empty() ? 1 : 0; }
+  static int at_end(void* user) {
+    auto& source = *static_cast<Source*>(user);
+    source.asked_end = true;
+    return source.rest.empty() ? 1 : 0;
+  }
 };
 
 // Fills `to` with the pixels that lie `across` and `down` bytes apart, starting at `from`.
@@ -181,7 +189,8 @@ Image Image::read(const std::filesystem::path& path, bool gray) {
 Image Image::decode(std::string_view bytes, bool gray) {
   if (bytes.empty()) throw Error("is empty");
   check_image_file_size(bytes.size());
-  auto [orientation, cut_off] = inspect(bytes);
+  auto [orientation, cut_off, more_frames, scan_end] = inspect(bytes);
+  if (more_frames) throw Error(std::string(kFramesRefusal));
   if (cut_off) throw Error("is cut off");
   switch (const Container container = container_of(bytes)) {
     case Container::kUnknown:
@@ -200,11 +209,11 @@ Image Image::decode(std::string_view bytes, bool gray) {
       check_image_size(number_at(bytes, 16, 4), number_at(bytes, 20, 4));
       [[fallthrough]];
     default:
-      return upright(decode_with_stb(bytes, gray), orientation);
+      return upright(decode_with_stb(bytes, scan_end, gray), orientation);
   }
 }
 
-Image Image::decode_with_stb(std::string_view bytes, bool gray) {
+Image Image::decode_with_stb(std::string_view bytes, std::size_t scan_end, bool gray) {
   int width = 0;
   int height = 0;
   int channels = 0;
@@ -216,7 +225,7 @@ Image Image::decode_with_stb(std::string_view bytes, bool gray) {
   }
   // A BMP stored from the top has a negative height.
   check_image_size(width, std::abs(std::int64_t{height}));
-  Source source{bytes};
+  Source source = scan_end > 0 ? Source{bytes.substr(0, scan_end), kSpareZeros} : Source{bytes};
   const stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};
   // RGBA, because stb converts a JPEG's colours with vectors only for four channels.
   stbi_uc* pixels =
@@ -227,18 +236,23 @@ Image Image::decode_with_stb(std::string_view bytes, bool gray) {
     const char* reason = stbi_failure_reason();
     throw Error(text("cannot be decoded: ", reason == nullptr ? "it is damaged" : reason));
   }
+  if (scan_end > 0 && !source.asked_end) throw Error("is cut off");
   return stored;
 }
 
-void Image::write(const std::filesystem::path& path) const {
+std::string encode_image(const Image& image, const std::filesystem::path& path) {
   constexpr int kMaxJpegSide = 65'535;
   const std::string extension = lowercase(path.extension().string());
-  if (extension == ".png") return write_file(path, encode_png(*this));
+  if (extension == ".png") return encode_png(image);
   if (extension != ".jpg" && extension != ".jpeg")
     throw Error({path.string()}, "must end in .png, .jpg or .jpeg");
-  if (std::max(width_, height_) > kMaxJpegSide)
+  if (std::max(image.width(), image.height()) > kMaxJpegSide)
     throw Error({path.string()}, "is too long for a JPEG");
-  write_file(path, encode_jpeg(*this));
+  return encode_jpeg(image);
+}
+
+void Image::write(const std::filesystem::path& path) const {
+  write_file(path, encode_image(*this, path));
 }
 
 bool Image::wrote(const std::filesystem::path& path) {

@@ -24,6 +24,9 @@ bool looks_like_image(const fs::path& path) {
   constexpr std::string_view kImages =
       ".jpg.jpeg.jpe.jfif.jif.pjpeg.mpo.png.apng.bmp.dib.gif.pgm.ppm.pnm.pbm.tif.tiff.webp"
       ".heic.heif.hif.avif.jxl.jp2.j2k.jpf.jpx.jxr.tga.pcx.pam.pfm.qoi.psd.xcf.exr.hdr.dds.dcm"
+      ".ico.cur.icns.sgi.rgb.rgba.bw.ras.sun.xbm.xpm.xwd.wbmp.pict.pct.iff.lbm.dpx.cin.fits.fts"
+      ".j2c.jpc.jpm.jls.wdp.hdp.bpg.flif.heics.avifs.mng.jng.ktx.ktx2.btf.psb.ora.kra.mjpg.mjpeg"
+      ".rwl.mrw.erf.kdc.dcr.mos.mef.fff.insp"
       ".dng.cr2.cr3.crw.nef.nrw.arw.sr2.srf.orf.rw2.raf.pef.srw.x3f.3fr.iiq.gpr.raw.";
   // Labels, which are many, and the copies that programs leave of a picture.
   constexpr std::string_view kOthers = ".txt.xml.json.bak.orig.tmp.part.thm.";
@@ -124,6 +127,8 @@ void read_list(const fs::path& list, const InputSink& sink) {
 
 }  // namespace
 
+fs::path Input::top_folder() const { return path.substr(0, path.size() - name.size()); }
+
 std::string Input::read() const {
   if (!fault.empty()) throw Error(fault);
   if (bytes) return *bytes;
@@ -186,7 +191,13 @@ std::optional<Input> InputReader::next() {
   std::string& bytes = input.bytes.emplace(std::exchange(ahead_, {}));
   try {
     if (!has_frames_) {
-      bytes += read_stream(std::cin, input.path, kMaxImageFileBytes);
+      // A video in another format may never end, and its start is enough to refuse it.
+      constexpr std::streamsize kTwoFrames = 16 << 20;
+      const std::size_t had = bytes.size();
+      bytes.resize(had + kTwoFrames);
+      bytes.resize(had + std::cin.read(&bytes[had], kTwoFrames).gcount());
+      if (!inspect(bytes).more_frames)
+        bytes += read_stream(std::cin, input.path, kMaxImageFileBytes);
       return input;
     }
     input.frame = ++frames_;

@@ -22,6 +22,9 @@ struct Input {
 
   bool is_stdin() const { return path == "-" && fault.empty(); }
 
+  /// The folder that `name` counts from.
+  std::filesystem::path top_folder() const;
+
   /// The file's bytes.
   std::string read() const;
   Image decode(bool gray = false) const;

@@ -16,13 +16,6 @@ void append_big_endian(std::string& to, std::size_t value) {
   for (int shift = 24; shift >= 0; shift -= 8) to += static_cast<char>(value >> shift);
 }
 
-// `chunk` is the type, and then the data.
-void append_chunk(std::string& file, std::string_view chunk) {
-  append_big_endian(file, chunk.size() - 4);
-  file += chunk;
-  append_big_endian(file, crc32(chunk));
-}
-
 // Both rows have a black pixel before their first. In 16 bits, so that vectors take many at once.
 void paeth_filter(const std::uint8_t* row, const std::uint8_t* above, std::size_t count,
                   int channels, char* to) {
@@ -42,6 +35,12 @@ void paeth_filter(const std::uint8_t* row, const std::uint8_t* above, std::size_
 
 }  // namespace
 
+void append_png_chunk(std::string& file, std::string_view chunk) {
+  append_big_endian(file, chunk.size() - 4);
+  file += chunk;
+  append_big_endian(file, crc32(chunk));
+}
+
 std::string encode_png(const Image& image) {
   constexpr std::size_t kBlockBytes = 128 << 10;  // Stays in cache, and repays its table of codes.
   constexpr char kPaeth = 4;
@@ -54,8 +53,8 @@ std::string encode_png(const Image& image) {
   std::string chunk = "IHDR";
   append_big_endian(chunk, width);
   append_big_endian(chunk, view.height);
-  append_chunk(file, chunk.append({8, channels == 1 ? '\0' : '\2', 0, 0, 0}));
-  append_chunk(file, kPngMark);
+  append_png_chunk(file, chunk.append({8, channels == 1 ? '\0' : '\2', 0, 0, 0}));
+  append_png_chunk(file, kPngMark);
 
   std::vector<std::uint8_t> row(channels + row_bytes + 1);
   std::vector<std::uint8_t> above = row;
@@ -76,10 +75,10 @@ std::string encode_png(const Image& image) {
     const bool last = y + 1 == view.height;
     if (block.size() < kBlockBytes && !last) continue;
     deflater.add(block, last, chunk.assign("IDAT"));
-    append_chunk(file, chunk);
+    append_png_chunk(file, chunk);
     block.clear();
   }
-  append_chunk(file, "IEND");
+  append_png_chunk(file, "IEND");
   return file;
 }
 

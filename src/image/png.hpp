@@ -12,6 +12,9 @@ namespace yolo {
 constexpr std::string_view kPngMark{"tEXtSoftware\0yolo.cpp", 21};
 constexpr std::size_t kPngMarkOffset = 37;
 
+/// `chunk` is the type, and then the data.
+void append_png_chunk(std::string& file, std::string_view chunk);
+
 /// An 8-bit PNG: grey, or RGB without alpha.
 std::string encode_png(const Image& image);
 

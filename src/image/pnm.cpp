@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/text.hpp"
+#include "image/container.hpp"
 #include "image/image_limits.hpp"
 #include "yolo/error.hpp"
 
@@ -90,6 +92,11 @@ Image decode_pnm(std::string_view bytes, bool gray) {
   const PnmHeader header(bytes[1], words);
   if ((bytes.size() - at) / header.row_bytes() < std::size_t(header.height))
     throw Error("is cut off");
+  const auto refuse_frame_at = [&](std::size_t end) {
+    if (container_of(trim(bytes.substr(end))) == Container::kPnm)
+      throw Error(std::string(kFramesRefusal));
+  };
+  if (!header.is_text) refuse_frame_at(at + header.row_bytes() * header.height);
   const auto* row = reinterpret_cast<const std::uint8_t*>(bytes.data() + at);
   ImageView view{row, header.width, header.height,
                  header.channels == 1 ? PixelFormat::kGray : PixelFormat::kRgb};
@@ -105,6 +112,7 @@ Image decode_pnm(std::string_view bytes, bool gray) {
   };
   if (header.is_text) {
     convert([&](std::size_t) { return std::min(words.number(header.is_bitmap), UINT16_MAX); });
+    refuse_frame_at(at);
   } else if (header.is_bitmap) {
     convert([&](std::size_t x) { return row[x / 8] >> (7 - x % 8) & 1; });
   } else if (header.brightest > UINT8_MAX) {

@@ -309,7 +309,8 @@ TEST_CASE("--draw saves the picture with its boxes") {
   Session session(Model::load(demo()), 1);
   draw(image, session.detect(image));
   image.write(folder / "expected.jpg");
-  CHECK((contents(folder / "new/folder/scene-1.jpg") == contents(folder / "expected.jpg")));
+  CHECK((rgba_of(Image::read(folder / "new/folder/scene-1.jpg")) ==
+         rgba_of(Image::read(folder / "expected.jpg"))));
 }
 
 TEST_CASE("--draw replaces no input, no other output and no one else's file") {

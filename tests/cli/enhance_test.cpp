@@ -9,11 +9,6 @@
 namespace yolo::test {
 namespace {
 
-std::string rgba_of(Image image) {
-  return {reinterpret_cast<const char*>(image.pixel(0, 0)),
-          std::size_t{4} * image.width() * image.height()};
-}
-
 const std::string kTinyPpm = "P6\n2 1\n255\n0ax~P!";
 
 TEST_CASE("enhance saves what the library gives, as DIR/STEM.png") {
@@ -70,6 +65,32 @@ TEST_CASE("enhance --with-labels keeps each picture with its own labels, and rep
   CHECK(!fs::exists(set / "out/a.png"));
 }
 
+TEST_CASE("enhance --with-labels keeps the class list at the top of a dataset") {
+  for (const char* labels : {"in/images/x/a.txt", "in/labels/x/a.txt"}) {
+    const TemporaryFolder set;
+    set.write("in/images/x/a.ppm", kTinyPpm);
+    set.write(labels, "0 .5 .5 .2 .2\n");
+    set.write("in/classes.txt", "crab\nfish\n");
+    run_cli({"enhance", "--filter", "gc", set / "in", "--with-labels", "-o", set / "out"});
+    CHECK(contents(set / "out/classes.txt") == "crab\nfish\n");
+  }
+}
+
+TEST_CASE("enhance replaces its result of the same picture, and no other") {
+  const TemporaryFolder set;
+  const auto enhance = [&](const char* filter, const char* folder) {
+    return run_cli(
+        {"enhance", "--filter", filter, set / folder, "--with-labels", "-o", set / "out"});
+  };
+  set.write("one/f.ppm", kTinyPpm);
+  set.write("two/f.ppm", "P6 1 1 255\nabc");
+  set.write("two/f.txt", "0 .5 .5 .2 .2\n");
+  for (const char* filter : {"gc", "clahe"}) CHECK(enhance(filter, "one").status == 0);
+  CHECK_CONTAINS(enhance("gc", "two").err, "made from another picture");
+  CHECK(!fs::exists(set / "out/f.txt"));
+  CHECK_CONTAINS(run_cli({"saliency", set / "one", "-o", set / "out"}).err, "another kind");
+}
+
 TEST_CASE("enhance never replaces an input") {
   const TemporaryFolder folder;
   Image::decode(kTinyPpm).write(folder / "a.png");
@@ -120,7 +141,7 @@ TEST_CASE("detect --filter sees the enhanced picture, and --draw-filter only sho
     const Outcome outcome = run_cli(words);
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     return std::pair(nlohmann::json::parse(outcome.out)["detections"].dump(),
-                     contents(drawn / "scene-1.jpg"));
+                     rgba_of(Image::read(drawn / "scene-1.jpg")));
   };
   const auto plain = detect({kScene});
   const auto filtered = detect({kScene, "--filter", "gc", "--gamma", "2"});

@@ -68,10 +68,10 @@ TEST_CASE("each format of results") {
   const Job job;
   job.add("in/000139.pgm");
   job.add("in/COCO_val2014_7.pgm", 0);
-  job.folder.write("in/x.jpg", "");
+  job.folder.write("in/x_9.jpg", "");
   const auto results = [&](const char* format) {
     const Outcome outcome = job.detect({"in", "--format", format});
-    check_fails(outcome, "in/x.jpg: is empty");
+    check_fails(outcome, "in/x_9.jpg: is empty");
     return outcome.out;
   };
   CHECK(results("csv") ==
@@ -79,7 +79,7 @@ TEST_CASE("each format of results") {
         "\"in/000139.pgm\",,8,4,0,\"cat\",1.0,2.0,1.0,6.0,3.0,\n"
         "\"in/000139.pgm\",,8,4,1,\"dog\",0.5,2.0,1.0,6.0,3.0,\n"
         "\"in/COCO_val2014_7.pgm\",,8,4,,,,,,,,\n"
-        "\"in/x.jpg\",,,,,,,,,,,\"is empty\"\n");
+        "\"in/x_9.jpg\",,,,,,,,,,,\"is empty\"\n");
   CHECK(Json::parse(results("coco")) == Json::parse(R"([
       {"image_id": 139, "category_id": 1, "bbox": [2, 1, 4, 2], "score": 1},
       {"image_id": 139, "category_id": 2, "bbox": [2, 1, 4, 2], "score": 0.5}])"));
@@ -92,13 +92,58 @@ TEST_CASE("each format of results") {
         {"class_id": 1, "name": "dog", "confidence": 0.5, )" +
                                                        box + R"(}]},
       {"frame_id": 2, "filename": "in/COCO_val2014_7.pgm", "objects": []},
-      {"frame_id": 3, "filename": "in/x.jpg", "error": "is empty"}])"));
+      {"frame_id": 3, "filename": "in/x_9.jpg", "error": "is empty"}])"));
 
   job.detect({"in", "-o", "a.CSV"});
   CHECK(job.read("a.CSV") == results("csv"));
   CHECK(job.detect({"in/COCO_val2014_7.pgm", "--format", "coco"}).out == "[\n]\n");
   job.add("in/IMG_139.pgm");
-  check_fails(job.detect({"in", "--format", "coco"}), "the same COCO image_id, 139");
+  check_fails(job.detect({"in", "--format", "coco"}), "the same COCO image_id, 139; rename one");
+
+  job.add("reef.pgm");
+  const Outcome mixed = job.detect({"in/000139.pgm", "reef.pgm", "--format", "coco"});
+  CHECK(Json::parse(mixed.out).front()["image_id"] == "000139");
+  CHECK(Json::parse(mixed.out).back()["image_id"] == "reef");
+  CHECK_CONTAINS(mixed.err, "reef.pgm has no number");
+}
+
+TEST_CASE("options that cannot work together are wrong usage") {
+  const Job job;
+  check_fails(job.detect({"a.pgm", "-o", "-", "--resume"}), "needs a file", 2);
+  check_fails(job.detect({"-", "--save-labels"}), "use --labels DIR", 2);
+  check_fails(job.detect({"-", "--format", "coco"}), "need file names", 2);
+  check_fails(job.detect({"a.pgm", "--overwrite-labels"}), "needs --labels or", 2);
+  check_fails(job.detect({"a.pgm", "--draw", "-"}), "needs a folder", 2);
+  check_fails(run_cli({"saliency", "a.pgm", "-o", "-"}), "needs a folder", 2);
+}
+
+TEST_CASE("a picture is replaced only by its own kind, from its own source, and if not edited") {
+  const Job job;
+  job.add("one/f.pgm");
+  job.add("two/f.pgm", 'y');
+  CHECK(job.detect({"one", "--draw", "out"}).status == 0);
+  const std::string first = job.read("out/f.jpg");
+  CHECK(!contains(first, "f.pgm"));
+  check_fails(job.detect({"two", "--draw", "out"}), "made from another picture");
+  check_fails(run_cli({"saliency", job.folder / "one", "--overlay", job.folder / "out"}),
+              "another kind of result");
+  CHECK((job.read("out/f.jpg") == first));
+
+  fs::rename(job.folder / "one", job.folder / "moved");
+  CHECK(job.detect({"moved", "--draw", "out", "--classes", "owl"}).status == 0);
+  std::string edited = job.read("out/f.jpg");
+  CHECK((edited != first));
+  edited[edited.size() - 3] ^= 1;
+  job.folder.write("out/f.jpg", edited);
+  check_fails(job.detect({"moved", "--draw", "out"}), "has been edited");
+  CHECK((job.read("out/f.jpg") == edited));
+}
+
+TEST_CASE("a folder's pictures of rare formats get an error") {
+  const Job job;
+  for (const char* name : {"in/a.ICO", "in/b.icns", "in/c.sgi", "in/d.md"})
+    job.folder.write(name, "?");
+  CHECK(split_lines(job.detect({"in"}).out).size() == 3);
 }
 
 TEST_CASE("--classes takes labels and numbers, and refuses others") {
@@ -195,6 +240,8 @@ TEST_CASE("frames on standard input each get a line, and one that is cut off an 
     CHECK(cut.out == whole.out + R"({"image":"-","frame":4,"error":"is cut off"})" + '\n');
   }
   check_fails(job.detect({"-"}, stream + "GIF89a"), "frame 4: is not a binary PPM");
+  const std::string jpeg = contents(kScene);
+  check_fails(job.detect({"-"}, jpeg + jpeg), "-c:v ppm -");
   check_fails(job.detect({"-"}, "P6 99999 99999 255\n"), "past the limit");
 
   for (const char* file : {"a.jsonl", "a.csv"}) {

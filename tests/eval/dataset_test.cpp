@@ -62,6 +62,9 @@ TEST_CASE("a .data file works from any folder, and with Windows' paths") {
   CHECK(fs::equivalent(dataset.samples[0].image.path, folder / "data/obj/a 1.jpg"));
   CHECK(dataset.samples[0].truths.at(1).kind == Truth::Kind::kDifficult);
 
+  const fs::path aliased = folder.write("data/a.data", "valid=valid.list\nlabels=obj.names\ntop=2");
+  CHECK(read_detection_dataset(aliased).classes == dataset.classes);
+
   const auto refusal_of = [&](const std::string& content) {
     return refusal(folder.write("data/obj.data", content));
   };
@@ -92,6 +95,7 @@ TEST_CASE("anything else is no dataset") {
   const TemporaryFolder folder;
   CHECK_CONTAINS(refusal(folder / "gone"), "cannot be opened");
   CHECK_CONTAINS(refusal(folder.write("data.yaml", "")), "is not a folder, a .txt list");
+  CHECK_CONTAINS(refusal(folder.write("boxes.csv", "")), "tools/convert-labels");
 }
 
 TEST_CASE("a classifier's images take the class of the top folder that they are in") {

@@ -88,13 +88,14 @@ void fuzz_tensors(std::string_view bytes) {
 }
 
 void fuzz_tables(std::string_view bytes) {
-  static const InputList inputs({"a.jpg", "b,\"2\".jpg", "3.jpg"});
+  static const InputList inputs({"a.jpg", "b,\"2\".jpg", "c3.jpg"});
   const std::filesystem::path file = saved(bytes);
   try_each([&] { read_label_file(file); }, [&] { read_data_file(file); },
            [&] { parse_power_log(bytes, "file", 1.8e9); });
   for (const char* name : {"jsonl", "csv", "darknet", "coco"})
-    try_each(
-        [&] { cli::read_earlier_run(file, *cli::detection_format(name, {"a"}, 0), inputs, {}); });
+    try_each([&] {
+      cli::read_earlier_run(file, *cli::detection_format(name, inputs, {"a"}, 0), inputs, {});
+    });
 }
 
 void fuzz_json(std::string_view bytes) {

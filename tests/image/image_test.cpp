@@ -151,6 +151,26 @@ TEST_CASE("a file that is cut off is an error, wherever the cut falls") {
   CHECK(fault_of("P6 8 21 255\n" + rows) == "is cut off");
 }
 
+TEST_CASE("a JPEG's scan must be whole, whatever comes before its end marker") {
+  const std::string file = jpeg();
+  const std::string open = file.substr(0, file.size() - 2);
+  CHECK(fault_of(open.substr(0, open.size() - 100) + "\xFF\xD9") == "is cut off");
+  for (const std::string& extra : {"\xFF\xFF"s, "\0\0\0\0\0\0"s, "\xFF\xFE\0\x03!"s})
+    CHECK(fault_of(open + extra + "\xFF\xD9") == "no error");
+}
+
+TEST_CASE("further frames are an error, but what a camera appends is not") {
+  const std::string plain = jpeg();
+  const std::string photo = with_segment(plain, exif(1, true));
+  for (const std::string& file : {plain, photo, kPng, kPpm, "P2 1 1 255 7\n"s,
+                                  std::string(kBmp).replace(2, 4, little_endian({62}))}) {
+    CHECK_CONTAINS(fault_of(file + file), "-c:v ppm -");
+  }
+  CHECK(fault_of(photo + contents(kScene)) == "no error");
+  CHECK(fault_of(std::string(plain).insert(2, "\xFF\xE2\0\x06MPF\0"s) + plain) == "no error");
+  CHECK(fault_of(with_segment(plain, "http://ns.adobe.com/xap/1.0/") + plain) == "no error");
+}
+
 TEST_CASE("what is no picture says why") {
   CHECK(fault_of("") == "is empty");
   CHECK_CONTAINS(fault_of("words"), "is not a JPEG, PNG");

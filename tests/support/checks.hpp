@@ -7,6 +7,7 @@
 
 #include "support/support.hpp"
 #include "yolo/error.hpp"
+#include "yolo/image.hpp"
 #include "yolo/results.hpp"
 
 /// Checks that `text` has `part` in it, and shows both if not.
@@ -35,6 +36,11 @@ std::string error_of(const Action& action) {
 inline float edge_distance(const Box& a, const Box& b) {
   return std::max({std::abs(a.x_min - b.x_min), std::abs(a.y_min - b.y_min),
                    std::abs(a.x_max - b.x_max), std::abs(a.y_max - b.y_max)});
+}
+
+inline std::string rgba_of(Image image) {
+  return {reinterpret_cast<const char*>(image.pixel(0, 0)),
+          std::size_t{4} * image.width() * image.height()};
 }
 
 }  // namespace yolo::test
