@@ -11,6 +11,12 @@ constexpr std::ptrdiff_t kVectorBytes = kLanes * kWordBytes;
 constexpr std::ptrdiff_t kCacheLine = 64;
 constexpr int kBatch = kRegisters / 4;
 
+/// For each word, and each vector of filters.
+template <class Math>
+constexpr std::ptrdiff_t kWeightBytes = sizeof(typename Math::Operands);
+template <class Math>
+constexpr int kWordVectors = kWeightBytes<Math> / kVectorBytes;
+
 constexpr int min(int a, int b) { return a < b ? a : b; }
 constexpr int max(int a, int b) { return a > b ? a : b; }
 constexpr int parts_of(int count, int part) { return (count + part - 1) / part; }
@@ -38,7 +44,7 @@ YOLO_INLINE Byte* take(Byte*& pointer, std::ptrdiff_t step) {
 }
 
 YOLO_INLINE std::byte* pixel_at(const View& view, int y, int x) {
-  return view.data + (y * view.width + x) * view.pitch;
+  return view.data + ((y & view.row_mask) * view.width + x) * view.pitch;
 }
 
 /// The taps of an undilated window that fall inside an axis of `length`, as positions on it.

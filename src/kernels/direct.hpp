@@ -85,15 +85,30 @@ class Direct {
     }
   }
 
+  // They arrive while the product is computed.
+  YOLO_INLINE static void fetch_outputs(const ConvolutionJob& job, const Task& task, Range group,
+                                        Range strip) {
+    constexpr std::ptrdiff_t kBytes = kLanes * sizeof(typename Math::Value);
+    for (std::ptrdiff_t at = (strip.begin * kBytes + kCacheLine - 1) & -kCacheLine;
+         at < strip.end * kBytes; at += kCacheLine) {
+      for (int pixel = group.begin; pixel < group.end; ++pixel) {
+        __builtin_prefetch(task.output.data + pixel * task.output.pitch + at, 1);
+        if (job.epilogue.residual)
+          __builtin_prefetch(task.other.data + pixel * task.other.pitch + at);
+      }
+    }
+  }
+
   static void compute(const ConvolutionJob& job, const Task& task, const Row* rows, int row_count,
                       Range group, Range strip) {
     const std::ptrdiff_t vectors = strip.end - strip.begin;
     Sums sums[kGroupRows * kMaxStripVectors];
-    const std::byte* weights = job.weights + strip.begin * kVectorBytes * job.words;
+    const std::byte* weights = job.weights + strip.begin * kWeightBytes<Math> * job.words;
     const auto run_pass = [&](int pass, Sums* to, bool resume) {
       multiply<Math>({rows, row_count, job.passes[pass], weights, to, resume}, vectors);
-      weights += job.passes[pass].words * kVectorBytes * vectors;
+      weights += job.passes[pass].words * kWeightBytes<Math> * vectors;
     };
+    fetch_outputs(job, task, group, strip);
     if (job.wide_bias == nullptr) {
       for (int pass = 0; pass < job.pass_count; ++pass) run_pass(pass, sums, pass > 0);
     } else if constexpr (Math::kIsInteger) {

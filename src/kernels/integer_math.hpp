@@ -91,4 +91,28 @@ struct DenseByteMath : IntegerMath<std::uint8_t> {
 using DenseByteMath = PairMath<std::uint8_t>;
 #endif
 
+#ifdef YOLO_HAS_FACTORS
+/// Four bytes in three instructions, where PairMath takes four. The first adds products in pairs,
+/// and would saturate unless the pair's weights are small; so a large pair is halved, and the
+/// second instruction, which has to widen anyway, doubles it again.
+struct FactoredByteMath : IntegerMath<std::uint8_t> {
+  using Operand = std::uint8_t;
+  struct Operands {
+    Ints bytes;
+    Shorts factors;
+  };
+  static constexpr int kWordValues = 4;
+  static constexpr bool kCentres = false;
+  static constexpr bool kMultipliesByLane = false;
+  static constexpr bool kSplitsWords = false;
+
+  YOLO_INLINE static Ints broadcast(const std::byte* word) { return splat_word(word); }
+  YOLO_INLINE static Ints accumulate(Ints sums, Ints operands, const Operands& weights) {
+    return dot_pairs(sums, multiply_pairs(operands, weights.bytes), weights.factors);
+  }
+};
+#else
+using FactoredByteMath = void;
+#endif
+
 }  // namespace yolo::YOLO_ISA

@@ -4,7 +4,8 @@
 
 namespace yolo::YOLO_ISA {
 
-extern constexpr KernelSet kBytes = make_kernel_set<PairMath<std::uint8_t>, DenseByteMath>();
+extern constexpr KernelSet kBytes =
+    make_kernel_set<PairMath<std::uint8_t>, DenseByteMath, FactoredByteMath>();
 extern constexpr KernelSet kShorts = make_kernel_set<PairMath<std::int16_t>>();
 
 }  // namespace yolo::YOLO_ISA

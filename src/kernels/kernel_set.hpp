@@ -31,20 +31,24 @@ void with_writer(const Job& job, const Task& task) {
 template <template <class, class> class Algorithm, class Math>
 constexpr ConvolutionKernel convolution() {
   return {with_writer<Algorithm, Math>, sizeof(typename Math::Operand), Math::kCentres,
-          Math::kSplitsWords};
+          Math::kSplitsWords, kWordVectors<Math> == 2};
+}
+
+template <class Math>
+constexpr DenseKernels dense_kernels() {
+  return {convolution<Direct, Math>(), convolution<Pointwise, Math>(), convolution<Stem, Math>()};
 }
 
 /// `DenseMath` serves the algorithms that can take the narrowest operands.
-template <class Math, class DenseMath = Math>
+template <class Math, class DenseMath = Math, class FactoredMath = void>
 constexpr KernelSet make_kernel_set() {
   KernelSet set{};
   set.lanes = kLanes;
   set.max_strip_vectors = kMaxStripVectors;
   set.costs = kCosts;
   set.value_bytes = sizeof(typename Math::Value);
-  set.direct = convolution<Direct, DenseMath>();
-  set.pointwise = convolution<Pointwise, DenseMath>();
-  set.stem = convolution<Stem, DenseMath>();
+  set.dense = dense_kernels<DenseMath>();
+  if constexpr (!std::is_void_v<FactoredMath>) set.factored = dense_kernels<FactoredMath>();
   set.depthwise = convolution<Depthwise, Math>();
   if constexpr (Math::kHasWinograd) {
     set.winograd = convolution<Winograd, Math>();

@@ -21,6 +21,7 @@ struct View {
   int height;
   int width;
   std::ptrdiff_t pitch;  ///< Bytes from one pixel to the next.
+  int row_mask = -1;     ///< In a ring of a few rows, row y lies at `y & row_mask`.
 };
 
 /// Kernels may read this far past their operands and weights, all of which the runtime allocates.
@@ -172,6 +173,14 @@ struct ConvolutionKernel {
   int operand_bytes;           ///< Of a packed weight, and of a value in a band.
   bool centres;                ///< It takes kByteOffset off its inputs.
   bool splits_words;  ///< A vector of weights has its words' first values, and then their second.
+  bool factored;      ///< A vector of weights is followed by an int16 factor for each pair of them.
+};
+
+/// The algorithms that multiply the weights as they are.
+struct DenseKernels {
+  ConvolutionKernel direct;
+  ConvolutionKernel pointwise;
+  ConvolutionKernel stem;
 };
 
 /// The kernels for one type of number.
@@ -180,9 +189,8 @@ struct KernelSet {
   int max_strip_vectors;
   int value_bytes;  ///< In a tensor.
   Costs costs;
-  ConvolutionKernel direct;
-  ConvolutionKernel pointwise;
-  ConvolutionKernel stem;
+  DenseKernels dense;
+  DenseKernels factored;  ///< Faster, where the CPU has them and the weights allow.
   ConvolutionKernel depthwise;
   ConvolutionKernel winograd;
   /// From 9 planes of `vectors` each, one for each tap, to Winograd's 36. The taps are as tensors

@@ -31,7 +31,7 @@ class Pointwise {
   YOLO_NOINLINE static void run_stretch(const ConvolutionJob& job, const Task& task,
                                         const View& source, Range pixels, int vector) {
     const Writer writer(job.epilogue, task, vector * kLanes);
-    const auto* weights = as<Operands>(job.weights + vector * kVectorBytes * job.words);
+    const auto* weights = as<Operands>(job.weights + vector * kWeightBytes<Math> * job.words);
     const int words = job.words;
     const std::ptrdiff_t pitch = source.pitch;
     const std::byte* operands = source.data;

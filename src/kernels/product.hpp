@@ -8,8 +8,9 @@
 namespace yolo::YOLO_ISA {
 
 constexpr int kMaxStripVectors = kTiles.vectors;
+template <class Math>
 constexpr int tile_rows(int vectors) {
-  return vectors == kTiles.vectors ? kTiles.rows : kTiles.narrow_rows;
+  return vectors == kTiles.vectors ? kTiles.rows + 1 - kWordVectors<Math> : kTiles.narrow_rows;
 }
 
 template <class Math, int Rows, int Vectors>
@@ -33,7 +34,7 @@ YOLO_INLINE void multiply_tile(const Product& product, const Row* rows, Lookahea
     const std::ptrdiff_t end = span.offset + span.words * kWordBytes;
     std::ptrdiff_t at = span.offset;
     do {
-      YOLO_UNROLL for (int line = 0; line < Vectors / 2; ++line) {
+      YOLO_UNROLL for (int line = 0; line < Vectors * kWordVectors<Math> / 2; ++line) {
         __builtin_prefetch(ahead.at + line * kCacheLine, 0, 2);
       }
       ahead.at += ahead.step;
@@ -69,12 +70,13 @@ template <class Math>
 YOLO_NOINLINE void multiply(const Product& product, int vectors) {
   with_constant<kMaxStripVectors>(vectors, [&](auto width) {
     constexpr int kVectors = decltype(width)::kValue;
-    constexpr int kRows = tile_rows(kVectors);
+    constexpr int kRows = tile_rows<Math>(kVectors);
     const int tiles = parts_of(product.row_count, kRows);
     const int height = product.row_count / tiles;
     const int taller = product.row_count % tiles;
-    Lookahead ahead{product.weights + product.pass.words * kVectors * kVectorBytes,
-                    min(parts_of(kVectors * kVectorBytes, tiles), kVectors / 2 * kCacheLine)};
+    Lookahead ahead{product.weights + product.pass.words * kVectors * kWeightBytes<Math>,
+                    min(parts_of(kVectors * kWeightBytes<Math>, tiles),
+                        kVectors * kWordVectors<Math> / 2 * kCacheLine)};
     const auto run = [&](const Row* first, int rows, int count) {
       with_constant<kRows>(rows, [&](auto constant) {
 

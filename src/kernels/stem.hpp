@@ -45,7 +45,7 @@ class Stem {
   template <int Stride>
   YOLO_NOINLINE static void run_pair(const ConvolutionJob& job, const Task& task,
                                      const std::byte* source, Range lines, int vector) {
-    const auto* weights = as<Operands>(job.weights + vector * kVectorBytes * job.words);
+    const auto* weights = as<Operands>(job.weights + vector * kWeightBytes<Math> * job.words);
     const std::ptrdiff_t line_bytes = job.band.width * job.band.pitch;
     const Writer writer(job.epilogue, task, vector * kLanes);
     const bool pool = job.epilogue.pool;

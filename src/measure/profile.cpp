@@ -13,13 +13,14 @@ namespace {
 constexpr int kFrameTrack = 0;  // Each thread's comes after it.
 
 std::uint64_t bytes_of(const Slot& slot) {
-  return std::uint64_t{1} * slot.shape.count() * slot.value_bytes;
+  return slot.ring > 0 ? 0 : std::uint64_t{1} * slot.shape.count() * slot.value_bytes;
 }
 
 std::vector<StepProfile> describe_steps(const Plan& plan) {
   const Graph& graph = plan.graph();
   std::vector<StepProfile> steps;
   std::vector<bool> counted(graph.size());  // A layer's later steps only activate or convert.
+  bool fed = false;
   for (const Step& step : plan.steps()) {
     const bool computes = step.layer != kNetworkInput && !counted[step.layer];
     std::uint64_t bytes = bytes_of(step.output) + step.op->weight_bytes();
@@ -28,8 +29,14 @@ std::vector<StepProfile> describe_steps(const Plan& plan) {
       bytes += std::uint64_t{1} * graph.weight_count(step.layer) *
                (graph.integers ? sizeof(std::int16_t) : sizeof(float));
     }
-    steps.push_back({step.layer, step.result, step.op->name(), step.output.shape,
-                     computes ? graph.multiply_adds(step.layer) : 0, bytes});
+    if (!std::exchange(fed, step.stream.has_value()))
+      steps.push_back({step.layer, 0, "", {}, 0, 0});
+    StepProfile& row = steps.back();  // The steps of a chain take turns, and share one.
+    row.last_layer = step.result;
+    row.kernel += (row.kernel.empty() ? "" : " > ") + step.op->name();
+    row.shape = step.output.shape;
+    row.multiply_adds += computes ? graph.multiply_adds(step.layer) : 0;
+    row.bytes += bytes;
     if (computes) counted[step.layer] = true;
   }
   return steps;
@@ -39,7 +46,8 @@ std::vector<StepProfile> describe_steps(const Plan& plan) {
 
 std::string StepProfile::layers() const {
   if (layer == kNetworkInput) return "input";
-  return last_layer == layer ? text(layer) : text(layer, '+', last_layer);
+  return last_layer == layer ? text(layer)
+                             : text(layer, last_layer == layer + 1 ? '+' : '-', last_layer);
 }
 
 struct Profiler::State {
@@ -63,14 +71,14 @@ struct Profiler::State {
           const PlanOptions planning = plan_options(files.network.graph, options);
           return Plan(std::move(files.network.graph), planning);
         }()),
-        executor(plan, threads),
-        step_edges(plan.steps().size() + 1),
-        tasks(plan.steps().size()) {
+        executor(plan, threads) {
     ThreadPool pool(threads);
     plan.pack(pool);
     for (std::size_t index = 0; index < plan.graph().heads().size(); ++index)
       raw_heads.push_back(executor.output(index));
     blank.steps = describe_steps(plan);
+    tasks.resize(blank.steps.size());
+    step_edges.resize(tasks.size() + 1);
     blank.trace.tracks = {"frames"};
     for (int thread = 0; thread < threads; ++thread)
       blank.trace.tracks.push_back(text("thread ", thread));
@@ -92,9 +100,10 @@ struct Profiler::State {
   void forward() {
     stage("network", profile.network, [&] {
       step_edges.front() = SteadyClock::now();
-      for (std::size_t index = 0; index < tasks.size(); ++index) {
-        executor.run_step(index, tasks[index]);
-        step_edges[index + 1] = SteadyClock::now();
+      for (std::size_t step = 0, row = 0; row < tasks.size(); ++step) {
+        if (plan.steps()[step].stream) continue;
+        executor.run_step(step, tasks[row]);
+        step_edges[++row] = SteadyClock::now();
       }
     });
   }

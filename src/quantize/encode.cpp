@@ -8,6 +8,7 @@
 #include "quantize/ranges.hpp"
 #include "quantize/scaling.hpp"
 #include "quantize/table.hpp"
+#include "runtime/algorithm.hpp"
 
 namespace yolo {
 namespace {
@@ -123,6 +124,12 @@ class LayerEncoder {
       factors =
           factors.max(weights.abs().rowwise().sum().cast<double>() * run / safe_sizes / steps_);
       factors = factors.max(reach_ / 0x1p31).unaryExpr(&power_of_two_above);
+    }
+    // Few filters come near this, and such a one would cost its whole layer the fast algorithm.
+    const auto* conv = layer_.as<Convolution>();
+    if (scheme_.bits == 8 && conv != nullptr && suits_winograd(conv->window)) {
+      factors = factors.max(weights.abs().rowwise().sum().cast<double>() / (0.97 * kWinogradSizes) /
+                            steps_);
     }
     double steepest = 1;
     for (const double slope : layer_.slopes) steepest = std::max(steepest, std::abs(slope));

@@ -1,9 +1,12 @@
 #include "quantize/filters.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "graph/pairs.hpp"
 #include "reference/planes.hpp"
+#include "runtime/algorithm.hpp"
 
 namespace yolo {
 namespace {
@@ -16,6 +19,26 @@ double share_inside(const Slide& slide, int tap, int inputs, int outputs) {
     inside += position >= 0 && position < inputs ? 1 : 0;
   }
   return 1.0 * inside / outputs;
+}
+
+// How far rounding usually moves the sum of two weights.
+constexpr float kDrift = 1;
+
+// Visits the places of each two weights that share a tap, in channels 2i and 2i + 1.
+template <class Visit>
+void for_pairs(const WeightMatrix& weights, Eigen::Index taps, const Visit& visit) {
+  for (Eigen::Index filter = 0; filter < weights.size(); filter += weights.cols()) {
+    for (Eigen::Index first = 0; first + taps < weights.cols(); first += 2 * taps) {
+      for (Eigen::Index at = filter + first; at < filter + first + taps; ++at) visit(at, at + taps);
+    }
+  }
+}
+
+// For a pair that compensation has pushed past the limit.
+void even_out(float& first, float& second) {
+  if (pair_factor(static_cast<int>(first), static_cast<int>(second)) != 0) return;
+  first = 2 * std::trunc(first / 2);
+  second = 2 * std::trunc(second / 2);
 }
 
 }  // namespace
@@ -57,10 +80,25 @@ void Filters::round(float limit, const Calibration& calibration, ThreadPool& poo
     }
   }
 
+  // Large pairs become even, for graph/pairs.hpp. Winograd's transform has no use for that.
+  const bool winograd = suits_winograd(conv_.window) && input.channels > 3;
+  const bool pairs = limit == INT8_MAX && !winograd;
+  WeightMatrix steps = WeightMatrix::Ones(weights.rows(), weights.cols());
+  if (pairs) {
+    for_pairs(steps, taps_, [&](Eigen::Index first, Eigen::Index second) {
+      if (std::abs(weights.data()[first] + weights.data()[second]) > kLargestPairSum - kDrift)
+        steps.data()[first] = steps.data()[second] = 2;
+    });
+  }
   const auto moments = calibration.windows.find(layer_);
   WeightMatrix whole = moments != calibration.windows.end()
-                           ? moments->second.round(weights, scales_, limit, pool)
-                           : weights.round().min(limit).max(-limit).eval();
+                           ? moments->second.round(weights, steps, scales_, limit, pool)
+                           : round_to_steps(weights, steps, limit);
+  if (pairs) {
+    for_pairs(whole, taps_, [&](Eigen::Index first, Eigen::Index second) {
+      even_out(whole.data()[first], whole.data()[second]);
+    });
+  }
   for (int filter = 0; filter < conv_.filters; ++filter) {
     bias[filter] +=
         ((weights.row(filter) - whole.row(filter)) * input_means.row(group_of(filter))).sum();

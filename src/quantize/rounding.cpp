@@ -19,7 +19,8 @@ constexpr Index kFiltersAtOnce = 64;  // Few enough that their errors stay in ca
 
 // With moments = L D L', the output's error is the sum over j of D[j] times the square of
 // (errors * L)[j]. Going from the last column to the first, each rounding keeps its term small.
-void round_block(const Eigen::MatrixXf& moments, float limit, Eigen::Ref<WeightMatrix> weights) {
+void round_block(const Eigen::MatrixXf& moments, const Eigen::Ref<const WeightMatrix>& steps,
+                 float limit, Eigen::Ref<WeightMatrix> weights) {
   const Index size = moments.rows();
   std::vector<Index> order(size);  // The strongest inputs go first, while others can make up.
   std::iota(order.begin(), order.end(), 0);
@@ -34,9 +35,10 @@ void round_block(const Eigen::MatrixXf& moments, float limit, Eigen::Ref<WeightM
     Eigen::MatrixXf errors(filters.rows(), size);
     for (Index at = size - 1, done = 0; at >= 0; --at, ++done) {
       const Eigen::ArrayXf exact = filters.col(order[at]);
+      const Eigen::ArrayXf step = steps.col(order[at]).segment(first, filters.rows());
       const Eigen::ArrayXf owed =
           errors.rightCols(done) * factor.col(at).tail(done) / factor(at, at);
-      filters.col(order[at]) = (exact + owed).round().min(limit).max(-limit);
+      filters.col(order[at]) = round_to_steps(exact + owed, step, limit);
       errors.col(at) = exact - filters.col(order[at]);
     }
   }
@@ -109,8 +111,9 @@ void WindowMoments::add(const View& input, ThreadPool& pool) {
   });
 }
 
-WeightMatrix WindowMoments::round(WeightMatrix weights, const std::vector<float>& scales,
-                                  float limit, ThreadPool& pool) const {
+WeightMatrix WindowMoments::round(WeightMatrix weights, const WeightMatrix& steps,
+                                  const std::vector<float>& scales, float limit,
+                                  ThreadPool& pool) const {
   pool.run(static_cast<int>(blocks_.size()), [&](int index, int /*thread*/) {
     const Block& block = blocks_[index];
     const Index size = block.products.rows();
@@ -121,9 +124,9 @@ WeightMatrix WindowMoments::round(WeightMatrix weights, const std::vector<float>
     // The fewer the samples, the less their correlations are to be trusted.
     const float doubt = 0.01F + 0.1F * static_cast<float>(size) / static_cast<float>(samples_);
     moments.diagonal().array() += doubt * moments.diagonal().mean() + 1.F / 12;
-    round_block(
-        moments, limit,
-        weights.block(Index{block.group} * group_filters_, block.first, group_filters_, size));
+    const Index top = Index{block.group} * group_filters_;
+    round_block(moments, steps.block(top, block.first, group_filters_, size), limit,
+                weights.block(top, block.first, group_filters_, size));
   });
   return weights;
 }

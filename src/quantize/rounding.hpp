@@ -14,6 +14,13 @@ namespace yolo {
 /// A row for each filter.
 using WeightMatrix = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+/// The nearest multiples of `steps` that are at most `limit` in size.
+template <class Values, class Steps>
+Steps round_to_steps(const Values& values, const Steps& steps, float limit) {
+  const auto most = (limit / steps).floor();
+  return (values / steps).round().min(most).max(-most) * steps;
+}
+
 /// How the values under a convolution's window vary together. Only blocks along the diagonal of
 /// that matrix are kept, which bounds memory and needs fewer pictures.
 class WindowMoments {
@@ -25,11 +32,10 @@ class WindowMoments {
   /// Takes in a sample of the windows of a float input.
   void add(const View& input, ThreadPool& pool);
 
-  /// Rounds weights to whole numbers of at most `limit` in size, one input at a time, and moves the
-  /// rest to make up for each error (GPTQ, Frantar et al. 2022). The weights are for inputs in
-  /// units of `scales`.
-  WeightMatrix round(WeightMatrix weights, const std::vector<float>& scales, float limit,
-                     ThreadPool& pool) const;
+  /// Rounds weights as `round_to_steps` does, one input at a time, and moves the rest to make up
+  /// for each error (GPTQ, Frantar et al. 2022). The weights are for inputs in units of `scales`.
+  WeightMatrix round(WeightMatrix weights, const WeightMatrix& steps,
+                     const std::vector<float>& scales, float limit, ThreadPool& pool) const;
 
  private:
   struct Block {

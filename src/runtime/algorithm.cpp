@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/numbers.hpp"
+#include "graph/pairs.hpp"
 #include "runtime/epilogue.hpp"
 
 namespace yolo {
@@ -13,8 +14,6 @@ namespace {
 using std::int64_t;
 using Sums = ConvolutionSpec::Sums;
 
-// Winograd's integer sums come out times 64 in 32 bits, from inputs of at most 128 in size.
-constexpr int64_t kWinogradSums = int64_t{1} << 25;
 // A wide total counts its wraps in units of 2^16, and each pass may be off by one of them.
 constexpr int kMaxWidePasses = 1 << 14;
 
@@ -26,12 +25,14 @@ bool is_plain_3x3(const Window& window) {
          window.x.dilation == 1 && window.y.stride == window.x.stride;
 }
 
-ConvolutionKernel kernel_for(const KernelSet& kernels, Algorithm algorithm) {
+ConvolutionKernel kernel_for(const ConvolutionSpec& spec, Algorithm algorithm) {
+  const KernelSet& kernels = spec.kernels;
+  const DenseKernels& dense = spec.has_factors ? kernels.factored : kernels.dense;
   switch (algorithm) {
     case Algorithm::kPointwise:
-      return kernels.pointwise;
+      return dense.pointwise;
     case Algorithm::kStem:
-      return kernels.stem;
+      return dense.stem;
     case Algorithm::kDepthwise:
       return kernels.depthwise;
     case Algorithm::kWinograd:
@@ -39,12 +40,27 @@ ConvolutionKernel kernel_for(const KernelSet& kernels, Algorithm algorithm) {
     case Algorithm::kDirect:
       break;
   }
-  return kernels.direct;
+  // Its words run on from tap to tap, so an odd count of channels would pair other weights.
+  const bool same_pairs =
+      spec.input.channels / spec.conv.groups % 2 == 0 || spec.conv.window.x.size == 1;
+  return (same_pairs ? dense : kernels.dense).direct;
+}
+
+template <class Weights>
+bool all_pairs_factor(const Weights& weights, int channels, int taps) {
+  for (auto filter = weights.begin(); filter != weights.end(); filter += channels * taps) {
+    for (int channel = 0; channel + 1 < channels; channel += 2) {
+      for (int at = channel * taps; at < (channel + 1) * taps; ++at) {
+        if (pair_factor(filter[at], filter[at + taps]) == 0) return false;
+      }
+    }
+  }
+  return true;
 }
 
 bool winograd_is_exact(const ConvolutionSpec& spec) {
   return std::all_of(spec.sums.begin(), spec.sums.end(),
-                     [](const Sums& sums) { return sums.sizes * kByteOffset < kWinogradSums; });
+                     [](const Sums& sums) { return sums.sizes < kWinogradSizes; });
 }
 
 bool can_sum_widely(const ConvolutionSpec& spec) {
@@ -59,7 +75,7 @@ bool can_sum_widely(const ConvolutionSpec& spec) {
 
 bool can_compute(const ConvolutionSpec& spec, Algorithm algorithm) {
   const Convolution& conv = spec.conv;
-  if (kernel_for(spec.kernels, algorithm).run == nullptr) return false;
+  if (kernel_for(spec, algorithm).run == nullptr) return false;
   if (spec.integers != nullptr && !has_vector_epilogue(*spec.integers)) return false;
   if (!spec.sums_fit()) return algorithm == Algorithm::kDirect && can_sum_widely(spec);
   switch (algorithm) {
@@ -72,7 +88,7 @@ bool can_compute(const ConvolutionSpec& spec, Algorithm algorithm) {
       return is_plain_3x3(conv.window) && conv.window.x.stride <= 2 &&
              spec.input.channels == 3 * conv.groups;
     case Algorithm::kWinograd:
-      return is_plain_3x3(conv.window) && conv.window.x.stride == 1 && winograd_is_exact(spec);
+      return suits_winograd(conv.window) && winograd_is_exact(spec);
     case Algorithm::kDirect:
       break;
   }
@@ -87,6 +103,8 @@ bool is_single_pixel(const Window& window) {
   };
   return is_plain(window.y) && is_plain(window.x);
 }
+
+bool suits_winograd(const Window& window) { return is_plain_3x3(window) && window.x.stride == 1; }
 
 bool is_depthwise(const Convolution& conv, const Shape& input) {
   return conv.groups == input.channels && conv.groups == conv.filters;
@@ -106,6 +124,8 @@ ConvolutionSpec::ConvolutionSpec(const Graph& owner, int index, bool pooled, con
   const int channels = input.channels / conv.groups;
   const int taps = conv.window.y.size * conv.window.x.size;
   integers->with_weights([&](const auto& weights) {
+    has_factors =
+        kernels.factored.direct.run != nullptr && all_pairs_factor(weights, channels, taps);
     const auto* weight = weights.data();
     for (int filter = 0; filter < conv.filters; ++filter) {
       Sums total{0, 0, integers->bias[filter]};
@@ -131,7 +151,7 @@ bool ConvolutionSpec::sums_fit() const {
 }
 
 Extents::Extents(const ConvolutionSpec& spec, Algorithm algorithm)
-    : kernel(kernel_for(spec.kernels, algorithm)),
+    : kernel(kernel_for(spec, algorithm)),
       word_values(static_cast<int>(kWordBytes) / kernel.operand_bytes),
       groups(algorithm == Algorithm::kDepthwise ? 1 : spec.conv.groups),
       channels(spec.input.channels / spec.conv.groups),
@@ -178,6 +198,7 @@ double estimate_cycles(const ConvolutionSpec& spec, Algorithm algorithm) {
   const int lanes = spec.kernels.lanes;
   const Costs& costs = spec.kernels.costs;
   const double word_cycles = size.word_values == 1   ? costs.float_word
+                             : size.kernel.factored  ? costs.pair_word * 1.5
                              : size.word_values == 2 ? costs.pair_word
                                                      : costs.quad_word;
   const auto pixels = static_cast<double>(spec.output.pixels());
@@ -201,7 +222,7 @@ double estimate_cycles(const ConvolutionSpec& spec, Algorithm algorithm) {
     }
   }
   const double busy =
-      std::max(products * word_cycles, words * lanes * kWordBytes * costs.weight_byte);
+      std::max(products * word_cycles, words * lanes * size.word_bytes() * costs.weight_byte);
   return (busy * size.vectors + extra) * size.groups;
 }
 

@@ -21,8 +21,13 @@ constexpr std::ptrdiff_t kWordBytes = 4;
 /// The least that a task of Winograd takes, if it has to transform the weights too.
 constexpr int kLowMemoryTiles = 16;
 
+/// Winograd is exact on a filter whose weights' sizes add up to less. Its sums come out times 64 in
+/// 32 bits, from inputs of at most 128 in size.
+constexpr int kWinogradSizes = 1 << 18;
+
 /// Whether each window is one pixel that is not padding.
 bool is_single_pixel(const Window& window);
+bool suits_winograd(const Window& window);
 bool is_depthwise(const Convolution& conv, const Shape& input);
 
 /// A convolution of a graph, with the pool that may have been fused into it.
@@ -38,7 +43,8 @@ struct ConvolutionSpec {
   const Shape& output;  ///< Before pooling.
   const Format& input_format;
   const IntegerLayer* integers;
-  bool low_memory = false;  ///< Winograd transforms its weights as it runs.
+  bool low_memory = false;   ///< Winograd transforms its weights as it runs.
+  bool has_factors = false;  ///< The kernels and the weights allow what graph/pairs.hpp describes.
 
   /// For integers, by filter: the sum of the weights' sizes, their plain sum, and the bias less
   /// what the zero points add to a sum of values as tensors hold them.
@@ -69,6 +75,8 @@ struct Extents {
   int run_words;
 
   int words() const { return taps / run_taps * run_words; }
+  /// Of one filter's packed weights.
+  std::ptrdiff_t word_bytes() const { return kernel.factored ? 2 * kWordBytes : kWordBytes; }
 
   /// Where a weight lies along its filter, in values.
   int place(int channel, int tap) const {

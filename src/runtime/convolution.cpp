@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/numbers.hpp"
+#include "graph/pairs.hpp"
 #include "runtime/epilogue.hpp"
 #include "runtime/values.hpp"
 
@@ -18,6 +19,23 @@ constexpr std::ptrdiff_t kPassBytes = 128 << 10;
 constexpr std::ptrdiff_t kPlanesBytes = 192 << 10;
 constexpr std::size_t kCachedWeightBytes = 512 << 10;
 constexpr int kLeastStrips = 8;  // For threads to share.
+
+// Follows each vector of bytes with its pairs' factors, and divides them by those.
+void split_factors(const std::vector<std::byte>& plain, std::ptrdiff_t vector_bytes,
+                   std::byte* to) {
+  const auto* from = reinterpret_cast<const std::int8_t*>(plain.data());
+  for (const auto* end = from + plain.size(); from < end; from += vector_bytes) {
+    auto* const bytes = reinterpret_cast<std::int8_t*>(to);
+    auto* const factors = reinterpret_cast<std::int16_t*>(to + vector_bytes);
+    for (std::ptrdiff_t at = 0; at < vector_bytes; at += 2) {
+      const int factor = pair_factor(from[at], from[at + 1]);
+      factors[at / 2] = static_cast<std::int16_t>(factor);
+      bytes[at] = static_cast<std::int8_t>(from[at] >> (factor - 1));
+      bytes[at + 1] = static_cast<std::int8_t>(from[at + 1] >> (factor - 1));
+    }
+    to += 2 * vector_bytes;
+  }
+}
 
 // Its memory holds the epilogue's constants, any wide biases, and then the weights.
 class ConvolutionOperator : public Operator {
@@ -137,7 +155,8 @@ class ConvolutionOperator : public Operator {
   // The packed weights of one vector of filters.
   std::ptrdiff_t filter_bytes() const {
     if (job_.untransformed) return tap_bytes();
-    return vector_bytes() * job_.words * (algorithm_ == Algorithm::kWinograd ? kTilePositions : 1);
+    return size_.word_bytes() * kernels_.lanes * job_.words *
+           (algorithm_ == Algorithm::kWinograd ? kTilePositions : 1);
   }
 
   // The same before Winograd's transform.
@@ -171,7 +190,8 @@ class ConvolutionOperator : public Operator {
     name_ = wide_ ? "wide direct" : "direct";
     plan_source();
 
-    auto pass_words = static_cast<int>(kPassBytes / (vector_bytes() * job_.strip_vectors));
+    auto pass_words =
+        static_cast<int>(kPassBytes / (size_.word_bytes() * kernels_.lanes * job_.strip_vectors));
     if (wide_) pass_words = std::min(pass_words, longest_safe_pass(spec_));
     const int piece = divide_up(size_.run_words, divide_up(size_.run_words, pass_words));
     for (int tap = 0; tap < size_.taps; tap += size_.run_taps) {
@@ -251,9 +271,10 @@ class ConvolutionOperator : public Operator {
     const std::ptrdiff_t plane = std::ptrdiff_t{job_.words} * vectors * lanes * values;
 
     std::byte* const packed = memory + filter_bytes() * (group * size_.vectors + first_vector);
-    if (winograd && !job_.untransformed) scratch.resize(tap_bytes() * vectors);
-    auto* const taps =
-        reinterpret_cast<Stored*>(winograd && !job_.untransformed ? scratch.data() : packed);
+    const bool transforms = winograd && !job_.untransformed;
+    const bool in_scratch = transforms || size_.kernel.factored;
+    if (in_scratch) scratch.assign(tap_bytes() * vectors, {});
+    auto* const taps = reinterpret_cast<Stored*>(in_scratch ? scratch.data() : packed);
     if (winograd) std::fill_n(taps, plane * size_.taps, Stored{kOffset});
 
     const std::ptrdiff_t lane_step = size_.kernel.splits_words ? 1 : values;
@@ -277,8 +298,8 @@ class ConvolutionOperator : public Operator {
         }
       }
     }
-    if (winograd && !job_.untransformed)
-      kernels_.transform_filters(scratch.data(), packed, job_.words * vectors);
+    if (transforms) kernels_.transform_filters(scratch.data(), packed, job_.words * vectors);
+    if (size_.kernel.factored) split_factors(scratch, vector_bytes(), packed);
   }
 
   ConvolutionSpec spec_;

@@ -7,6 +7,7 @@
 
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "runtime/streaming.hpp"
 #include "runtime/values.hpp"
 
 namespace yolo {
@@ -46,9 +47,15 @@ void Executor::bind(const Plan& plan) {
   plan_ = &plan;
   scratch_bytes_ = plan.scratch_bytes();
   steps_.clear();
+  Work chain;
   for (const Step& step : plan.steps()) {
-    const auto [block_parts, strip_parts] = partition(step.op->work(), pool_.size());
-    steps_.push_back({{}, step.output.in(memory_.data()), block_parts, strip_parts});
+    chain.blocks = step.op->work().blocks;
+    chain.cycles += step.op->work().cycles;
+    const auto [block_parts, strip_parts] =
+        partition(feed_of(steps_.size()) != nullptr ? chain : step.op->work(), pool_.size());
+    if (!step.stream) chain.cycles = 0;
+    steps_.push_back(
+        {{}, step.output.in(memory_.data()), step.stream ? 0 : block_parts, strip_parts});
     for (const Slot& slot : step.inputs) steps_.back().inputs.push_back(slot.in(memory_.data()));
   }
 }
@@ -104,11 +111,46 @@ void Executor::run_task(std::size_t index, int task, int thread) const {
   const BoundStep& step = steps_[index];
   std::optional<FlushDenormals> flush;  // Not every CPU can, so integer graphs never do.
   if (!plan_->graph().integers) flush.emplace();
-  op.run({step.inputs.front(), step.inputs.back(), step.output,
-          part_of(op.work().blocks, task / step.strip_parts, step.block_parts),
+  std::byte* const rings = memory_.data() + plan_->arena_bytes() + scratch_bytes_ * thread;
+  const Range blocks = part_of(op.work().blocks, task / step.strip_parts, step.block_parts);
+  if (feed_of(index) != nullptr) {
+    int made[kMaxChainNodes] = {};
+    for (int y = blocks.begin; y < blocks.end; ++y) pull_rows(index, {y, y + 1}, rings, made);
+    return;
+  }
+  op.run({step.inputs.front(), step.inputs.back(), step.output, blocks,
           part_of(op.work().strips, task % step.strip_parts, step.strip_parts),
-          memory_.data() + plan_->arena_bytes() + scratch_bytes_ * thread},
+          rings + plan_->ring_bytes()},
          step.inputs.data());
+}
+
+const Stream* Executor::feed_of(std::size_t index) const {
+  if (index == 0) return nullptr;
+  const std::optional<Stream>& stream = plan_->steps()[index - 1].stream;
+  return stream ? &*stream : nullptr;
+}
+
+// Makes some rows of a step in a chain, after those of the step before that they need. `made` has
+// the next row of each earlier step, from the nearest.
+void Executor::pull_rows(std::size_t index, Range rows, std::byte* rings, int* made) const {
+  const Step& step = plan_->steps()[index];
+  const BoundStep& bound = steps_[index];
+  Task task{bound.inputs.front(),        bound.inputs.back(),        bound.output, rows,
+            {0, step.op->work().strips}, rings + plan_->ring_bytes()};
+  if (const Stream* feed = feed_of(index)) {
+    task.input = step.inputs.front().in(rings);
+    const int top = rows.begin * feed->reads.stride - feed->reads.before;
+    const int end = std::min(top + extent(feed->reads), task.input.height);
+    for (*made = std::max(*made, top - top % feed->at_once); *made < end; *made += feed->at_once) {
+      const Range next{*made, std::min(*made + feed->at_once, task.input.height)};
+      pull_rows(index - 1, next, rings, made + 1);
+    }
+  }
+  if (step.stream) {  // Kernels count their outputs from the tensor's first pixel.
+    task.output = step.output.in(rings);
+    task.output.data -= task.output.pitch * task.output.width * (rows.begin & -step.stream->ring);
+  }
+  step.op->run(task, bound.inputs.data());
 }
 
 }  // namespace yolo

@@ -50,6 +50,8 @@ class Executor {
   };
 
   void run_task(std::size_t index, int task, int thread) const;
+  const Stream* feed_of(std::size_t index) const;
+  void pull_rows(std::size_t index, Range rows, std::byte* rings, int* made) const;
 
   const Plan* plan_ = nullptr;
   std::size_t scratch_bytes_ = 0;

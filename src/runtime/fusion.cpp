@@ -1,7 +1,6 @@
 #include "runtime/fusion.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "runtime/algorithm.hpp"
 #include "runtime/epilogue.hpp"
@@ -72,14 +71,19 @@ std::vector<Node> needed_nodes(const Graph& graph, const std::vector<int>& outpu
   return {nodes.rbegin(), nodes.rend()};
 }
 
-std::vector<Node> fuse(const Graph& graph, std::vector<Node> nodes, const std::vector<int>& outputs,
-                       const KernelSet& kernels) {
+std::map<int, int> count_readers(const Graph& graph, const std::vector<Node>& nodes,
+                                 const std::vector<int>& outputs) {
   std::map<int, int> readers;
   for (const int tensor : outputs) ++readers[origin_of(graph, tensor)];
   for (const Node& node : nodes) {
     for (const int input : node.inputs) ++readers[input];
   }
+  return readers;
+}
 
+std::vector<Node> fuse(const Graph& graph, std::vector<Node> nodes, const std::vector<int>& outputs,
+                       const KernelSet& kernels) {
+  std::map<int, int> readers = count_readers(graph, nodes, outputs);
   std::vector<Node> fused;
   for (Node& node : nodes) {
     const int source = node.inputs.front();

@@ -22,10 +22,24 @@ Layout::Layout(const Graph& graph, const std::vector<Node>& nodes, const std::ve
   for (const Node& node : nodes) nest(node);
 
   int time = 0;
+  std::size_t rings = 0;  // Of the chain so far, whose nodes all run at one time.
   use(kNetworkInput, time);
   for (const Node& node : nodes) {
-    use(node.result, ++time);
-    for (const int input : node.inputs) use(input, time);
+    if (rings == 0) ++time;
+    for (const int input : node.inputs) {
+      if (rings_.count(input) == 0) use(input, time);
+    }
+    if (!node.stream) {
+      use(node.result, time);
+      rings = 0;
+      continue;
+    }
+    const Shape& shape = graph.shape_of(node.result);
+    const int value_bytes = graph.format_of(node.result).bytes();
+    const std::ptrdiff_t pitch = pitch_for(shape.channels, value_bytes, lanes);
+    rings_[node.result] = {rings, shape, pitch, value_bytes, node.stream->ring};
+    rings += whole_lines(pitch * shape.width * node.stream->ring);
+    ring_bytes_ = std::max(ring_bytes_, rings);
   }
   use(kNetworkInput, time);
   for (const int output : outputs) use(output, time);
@@ -43,6 +57,7 @@ Layout::Layout(const Graph& graph, const std::vector<Node>& nodes, const std::ve
 }
 
 Slot Layout::slot(int tensor) const {
+  if (const auto ring = rings_.find(tensor); ring != rings_.end()) return ring->second;
   const Nest root = root_of(tensor);
   const Buffer& buffer = buffers_.at(root.parent);
   const Slot whole{buffer.offset, graph_.shape_of(root.parent), buffer.pitch,

@@ -9,15 +9,16 @@
 
 namespace yolo {
 
-/// A view, relative to the start of the arena.
+/// A view, relative to the start of the arena; or for a ring, of a thread's rings.
 struct Slot {
   std::size_t offset;
   Shape shape;
   std::ptrdiff_t pitch;
   int value_bytes;
+  int ring = 0;  ///< Its rows, if it is one.
 
   View in(std::byte* arena) const {
-    return {arena + offset, shape.channels, shape.height, shape.width, pitch};
+    return {arena + offset, shape.channels, shape.height, shape.width, pitch, ring - 1};
   }
   Slot channels(int first, int count) const {
     return {offset + std::size_t{1} * first * value_bytes,
@@ -40,6 +41,7 @@ class Layout {
   /// The input or an output in floats: for an integer tensor, the place of a copy.
   Slot floats(int tensor) const;
   std::size_t arena_bytes() const { return arena_bytes_; }
+  std::size_t ring_bytes() const { return ring_bytes_; }  ///< For each thread.
 
  private:
   struct Nest {
@@ -64,7 +66,9 @@ class Layout {
   std::map<int, Nest> nests_;      // Tensors that are channels of another.
   std::map<int, Buffer> buffers_;  // All the others.
   std::map<int, Buffer> copies_;   // In floats.
+  std::map<int, Slot> rings_;
   std::size_t arena_bytes_ = 0;
+  std::size_t ring_bytes_ = 0;
 };
 
 }  // namespace yolo

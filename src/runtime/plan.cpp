@@ -10,6 +10,7 @@
 #include "runtime/operators.hpp"
 #include "runtime/simplify.hpp"
 #include "runtime/staged.hpp"
+#include "runtime/streaming.hpp"
 
 namespace yolo {
 namespace {
@@ -40,6 +41,7 @@ struct Lowering {
              ? emit(make_staged(graph, node.layer, *options.kernels->staged), node.inputs)
              : std::visit(*this, layer.operation));
     if (!tuned) emit(make_reference(graph, node.layer), node.inputs);
+    if (node.stream) steps.back().stream = node.stream;
   }
 
   bool emit(std::unique_ptr<Operator> op, const std::vector<int>& tensors) const {
@@ -148,8 +150,11 @@ Plan::Plan(Graph graph, PlanOptions options) : graph_(std::move(graph)) {
   }
   for (int& tensor : options.outputs) tensor = part_of(tensor);
   std::vector<Node> nodes = needed_nodes(graph_, options.outputs);
-  if (kernels != nullptr && options.fuse)
+  if (kernels != nullptr && options.fuse) {
     nodes = fuse(graph_, std::move(nodes), options.outputs, *kernels);
+    if (!options.algorithm && options.sibling == nullptr)
+      mark_streams(graph_, nodes, options.outputs, *kernels, options.stream_bytes);
+  }
   layout_.emplace(graph_, nodes, options.outputs, kernels != nullptr ? kernels->lanes : 1);
 
   add_steps(nodes, kernels, options);
@@ -222,7 +227,7 @@ std::size_t Plan::weight_bytes() const {
 std::size_t Plan::scratch_bytes() const {
   std::size_t bytes = 0;
   for (const Step& step : steps_) bytes = std::max(bytes, step.op->work().scratch_bytes);
-  return whole_lines(bytes);
+  return ring_bytes() + whole_lines(bytes);
 }
 
 }  // namespace yolo

@@ -19,7 +19,8 @@ struct Step {
   int result;  ///< The last layer that it computes.
   std::vector<Slot> inputs;
   Slot output;
-  int part = layer;  ///< Its layer in the expanded graph.
+  int part = layer;                             ///< Its layer in the expanded graph.
+  std::optional<Stream> stream = std::nullopt;  ///< If set, the next step runs it, row by row.
 };
 
 class Plan;
@@ -37,6 +38,8 @@ struct PlanOptions {
   /// A packed plan of the same layers and kernels at another size, whose weights this one will
   /// read.
   const Plan* sibling = nullptr;
+  /// A larger tensor would leave the second cache, and so is streamed if it can be.
+  std::size_t stream_bytes = 512 << 10;
 };
 
 class Plan {
@@ -61,7 +64,8 @@ class Plan {
   bool low_memory() const { return low_memory_; }
   std::size_t weight_bytes() const;
   std::size_t arena_bytes() const { return layout_->arena_bytes(); }
-  std::size_t scratch_bytes() const;  ///< For each thread.
+  std::size_t scratch_bytes() const;  ///< For each thread: its rings, and then its kernels' own.
+  std::size_t ring_bytes() const { return layout_->ring_bytes(); }
 
  private:
   int part_of(int tensor) const { return expansion_ ? expansion_->part_of(tensor) : tensor; }

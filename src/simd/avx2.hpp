@@ -58,6 +58,10 @@ YOLO_INLINE __m128i narrow(Ints x) {
 YOLO_INLINE void store(std::uint8_t* to, Ints x, Mask mask) {
   store_low<8>(to, _mm_packus_epi16(narrow(x), narrow(x)), mask.lanes);
 }
+YOLO_INLINE void store(std::uint8_t* to, TopBytes x, Mask mask) {
+  const __m256i tops = _mm256_shuffle_epi8(native(x.lanes), _mm256_set1_epi32(0x0F0B0703));
+  store_low<8>(to, _mm_unpacklo_epi32(low_half(tops), high_half(tops)), mask.lanes);
+}
 YOLO_INLINE void store(std::int16_t* to, Ints x, Mask mask) {
   store_low<16>(to, narrow(x), mask.lanes * 2);
 }
@@ -97,6 +101,11 @@ YOLO_INLINE Ints dot_quads(Ints sums, Ints bytes, Ints signed_bytes) {
 YOLO_INLINE Ints dot_pairs(Ints sums, Shorts a, Shorts b) {
   asm("vpaddd %1, %0, %0" : "+x"(sums.raw) : "x"(_mm256_madd_epi16(native(a), native(b))));
   return sums;
+}
+
+#define YOLO_HAS_FACTORS
+YOLO_INLINE Shorts multiply_pairs(Ints bytes, Ints signed_bytes) {
+  return from_raw<Shorts>(_mm256_maddubs_epi16(native(bytes), native(signed_bytes)));
 }
 #endif
 

@@ -11,6 +11,7 @@
 //   multiply_add     a * b + sum, fused where the CPU can.
 //   dot_pairs        adds the products of two Shorts, pair by pair, to Ints.
 //   dot_quads        the same for four bytes and four signed ones, if YOLO_HAS_QUADS.
+//   multiply_pairs   bytes times signed ones, added pair by pair in 16 bits, if YOLO_HAS_FACTORS.
 //   multiply_shift   (a * b + 2^shift / 2) >> shift in 64 bits, for b >= 0 and a result that fits.
 //   gather_pairs     table[index] and table[index + 1].
 //   kRegisters, kTiles, kCosts

@@ -76,9 +76,33 @@ TEST_CASE("random float networks match the reference, fused and layer by layer")
     Random random(seed);
     const Graph graph = random_network(random);
     check_against_reference(graph, random);
+    check_against_reference(graph, random, streaming());
     std::vector<int> layers(graph.size());
     std::iota(layers.begin(), layers.end(), 0);
     check_against_reference(graph, random, {nullptr, layers});
+  }
+}
+
+TEST_CASE("a chain of light layers keeps a few rows of each, and gives the same bits") {
+  Graph graph{{3, 181, 150}};
+  append(graph, Convolution{same_window(3, 2), 12}, Activation::kLeaky);
+  for (const int size : {3, 5, 3}) {
+    const int start = graph.size() - 1;
+    append(graph, Convolution{same_window(1), 40}, Activation::kRelu6);
+    append(graph, Convolution{same_window(size, size / 2), 40, 40}, Activation::kSwish);
+    append(graph, Convolution{same_window(1), 12});
+    if (size == 3 && start > 0) append(graph, Shortcut{}, Activation::kLinear, {start});
+  }
+  randomize_weights(graph, 1);
+  const Tensor input = Random(1).tensor(graph.input);
+  for (const Isa& isa : tuned_isas()) {
+    PlanOptions streamed = streaming();
+    PlanOptions whole;
+    whole.stream_bytes = SIZE_MAX;
+    streamed.kernels = whole.kernels = isa.kernels;
+    CHECK(Plan(graph, streamed).arena_bytes() < Plan(graph, whole).arena_bytes() / 3);
+    CHECK(relative_error(execute(graph, streamed, 3, input).front(),
+                         execute(graph, whole, 1, input).front()) == 0);
   }
 }
 

@@ -68,6 +68,7 @@ TEST_CASE("random integer networks match the reference, fused and layer by layer
     Random random(seed);
     Graph graph = quantized(random_network(random), seed % 3 == 0 ? "int16" : "int8", random);
     require_exact(graph, random.tensor(graph.input));
+    require_exact(graph, random.tensor(graph.input), streaming());
     require_exact(graph, random.tensor(graph.input), {nullptr, integer_layers(graph)});
     scramble(graph, random);
     require_exact(graph, harsh_input(random, graph.input), {nullptr, integer_layers(graph)});
@@ -92,6 +93,43 @@ TEST_CASE("Winograd serves up to its bound, and a direct kernel past it") {
   const Shape shape{230, 6, 7};
   require_kernel(probe(8, shape, 3, 127, (1 << 18) - 1, 19), Algorithm::kWinograd, "winograd");
   require_kernel(probe(8, shape, 3, 127, 1 << 18, 19), Algorithm::kWinograd, "direct");
+}
+
+TEST_CASE("pairs of weights are exact on each side of where 16 bits would saturate") {
+  // The last three have no factor, and must send their layer to the kernel that widens.
+  const std::vector<std::vector<std::int16_t>> pairs = {
+      {127, 1},     {-128, 0}, {-127, -1}, {127, -128}, {126, 126},
+      {-128, -128}, {66, 64},  {127, 2},   {-128, -1},  {127, 127}};
+  for (const std::vector<std::int16_t>& pair : pairs) {
+    Graph graph = probe(8, {8, 3, 11}, 1, 1, 8, 0);
+    std::vector<std::int16_t>& weights = graph.integers->layers[0].weights;
+    for (std::size_t at = 0; at < weights.size(); ++at) weights[at] = pair[at % 2];
+    // At the highest input, the bias cancels the sum, so that an error of one would show.
+    const int sum = 127 * 4 * (pair[0] + pair[1]);
+    graph.integers->layers[0].bias = {-sum, -sum};
+    require_kernel(graph, Algorithm::kDirect, "direct");
+    require_kernel(graph, Algorithm::kPointwise, "pointwise");
+  }
+}
+
+TEST_CASE("the quantiser leaves each layer its fastest exact kernel") {
+  Random random(1);
+  for (const bool fast : {true, false}) {
+    Graph graph{{64, 6, 6}};
+    append(graph, Convolution{same_window(3, 2), 16});
+    randomize_weights(graph, 1);
+    const Graph integers = quantized(graph, "int8", random, fast);
+    for (const Isa& isa : tuned_isas()) {
+      const KernelSet& kernels = *isa.kernels->bytes;
+      CHECK(ConvolutionSpec(integers, 0, false, kernels).has_factors ==
+            (kernels.factored.direct.run != nullptr));
+    }
+  }
+  Graph deep{{700, 4, 4}};
+  append(deep, Convolution{same_window(3), 2});
+  weights_of(deep, 0).assign(deep.weight_count(0), 0.01F);
+  std::get<Convolution>(deep.layers[0].operation).bias = {0, 0};
+  require_kernel(quantized(deep, "int8", random), Algorithm::kWinograd, "winograd");
 }
 
 TEST_CASE("32-bit sums serve up to their bound, and wide ones past it") {

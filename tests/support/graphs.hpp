@@ -52,6 +52,13 @@ Graph random_network(Random& random);
 
 std::vector<Isa> tuned_isas();
 
+/// Streams every tensor that can be, however small.
+inline PlanOptions streaming() {
+  PlanOptions options;
+  options.stream_bytes = 0;
+  return options;
+}
+
 /// The outputs of the second of two runs, so that the first leaves stale values everywhere.
 std::vector<Tensor> execute(Graph graph, const PlanOptions& options, int threads,
                             const Tensor& input);
