@@ -1,7 +1,7 @@
 """Usage: more_peer_layers.py PEERS_FOLDER YOLO_CLI CFG [OPTION...]
 
-Runs the time_peers.py of PEERS_FOLDER, with more kinds of layer than its own converter has. It needs
-the same environment.
+Runs the time_peers.py of PEERS_FOLDER, with more kinds of layer than its own converter has.
+It needs the same environment.
 """
 
 from __future__ import annotations
@@ -64,7 +64,7 @@ class Converter:
         return self.graph.convolve(flat, int(np.prod(self.shape())), dense)
 
     def maxpool(self, x: str, section: Any) -> Any:
-        size, stride = int(section["size"]), int(section["stride"])
+        size, stride = int(section["size"]), int(section["stride"].split(",")[0])
         total = int(section.get("padding", size - 1))
         pads = [total // 2] * 2 + [total - total // 2] * 2
         return self.op("MaxPool", x, kernel_shape=[size] * 2, strides=[stride] * 2, pads=pads)
@@ -104,7 +104,9 @@ class Converter:
             ends = [channels, height * step, width * step]
             other = self.op("Slice", other, [0, 0, 0], ends, [1, 2, 3], [1, step, step])
         if given < channels:
-            other = self.op("Pad", other, [0, 0, 0, 0, 0, channels - given, 0, 0])
+            # OpenVINO cannot quantise a Pad of channels.
+            zeros = np.zeros((1, channels - given, height, width), np.float32)
+            other = self.op("Concat", other, zeros, axis=1)
         return self.graph.activate(self.op("Add", x, other), section.get("activation", "linear"))
 
     def scale_channels(self, x: str, section: Any) -> Any:
