@@ -7,6 +7,26 @@
 
 namespace yolo::YOLO_ISA {
 
+/// From the sums of some pixels, [pixel][window of its pool][vector], to their outputs.
+template <class Writer, class Sums>
+YOLO_NOINLINE void write_group(const ConvolutionJob& job, const Task& task, Range group,
+                               Range strip, const Sums* sums) {
+  const std::ptrdiff_t vectors = strip.end - strip.begin;
+  for (int vector = strip.begin; vector < strip.end; ++vector) {
+    const Writer writer(job.epilogue, task, vector * kLanes);
+    const Sums* const first = sums + (vector - strip.begin);
+    if (job.epilogue.pool) {
+      put_run(writer, group.begin, group.end - group.begin, [&](int pixel) YOLO_LAMBDA {
+        const Sums* at = first + 4 * vectors * pixel;
+        return writer.pool(at[0], at[vectors], at[2 * vectors], at[3 * vectors]);
+      });
+    } else {
+      put_run(writer, group.begin, group.end - group.begin,
+              [&](int pixel) YOLO_LAMBDA { return first[vectors * pixel]; });
+    }
+  }
+}
+
 template <class Math, class Writer>
 class Direct {
  public:
@@ -105,7 +125,8 @@ class Direct {
     Sums sums[kGroupRows * kMaxStripVectors];
     const std::byte* weights = job.weights + strip.begin * kWeightBytes<Math> * job.words;
     const auto run_pass = [&](int pass, Sums* to, bool resume) {
-      multiply<Math>({rows, row_count, job.passes[pass], weights, to, resume}, vectors);
+      multiply<typename Math::Multiplier>({rows, row_count, job.passes[pass], weights, to, resume},
+                                          vectors);
       weights += job.passes[pass].words * kWeightBytes<Math> * vectors;
     };
     fetch_outputs(job, task, group, strip);
@@ -115,19 +136,7 @@ class Direct {
       sum_widely(job, strip, row_count * vectors, run_pass, sums);
     }
 
-    for (int vector = strip.begin; vector < strip.end; ++vector) {
-      const Writer writer(job.epilogue, task, vector * kLanes);
-      const Sums* const first = sums + (vector - strip.begin);
-      if (job.epilogue.pool) {
-        put_run(writer, group.begin, group.end - group.begin, [&](int pixel) YOLO_LAMBDA {
-          const Sums* at = first + 4 * vectors * pixel;
-          return writer.pool(at[0], at[vectors], at[2 * vectors], at[3 * vectors]);
-        });
-      } else {
-        put_run(writer, group.begin, group.end - group.begin,
-                [&](int pixel) YOLO_LAMBDA { return first[vectors * pixel]; });
-      }
-    }
+    write_group<Writer>(job, task, group, strip, sums);
   }
 };
 

@@ -16,11 +16,13 @@ YOLO_INLINE void combine_rows(const ElementwiseJob& job, const Task& task, const
   for (int y = task.blocks.begin; y < task.blocks.end; ++y) {
     for (int channel = 0; channel < input.channels; channel += kLanes) {
       const Writer writer(job.epilogue, task, channel);
-      const Mask mask = first_lanes(input.channels - channel);
+      const Mask mask = loose(first_lanes(input.channels - channel));
       const int shared = max(min(other.channels, input.channels) - channel, 0);
-      const Mask other_mask = first_lanes(shared);
+      // An integer that is not shared has a weight of 0.
+      const Mask other_mask = Math::kIsInteger ? loose(first_lanes(shared)) : first_lanes(shared);
       const std::byte* a = pixel_at(input, y, 0) + channel * sizeof(Value);
-      const std::byte* b = pixel_at(other, y * job.step, 0) + channel * sizeof(Value);
+      const std::byte* b =
+          pixel_at(other, y * job.step, 0) + (shared > 0 ? channel : 0) * sizeof(Value);
       put_run(writer, y * input.width, input.width, [&](int x) YOLO_LAMBDA {
         return combine(load(as<Value>(a + x * input.pitch), mask),
                        load(as<Value>(b + x * step), other_mask), channel / kLanes);

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "kernels/curves.hpp"
+#include "kernels/outlined.hpp"
 
 namespace yolo::YOLO_ISA {
 
@@ -41,7 +42,7 @@ class FloatWriter {
       if (residual_ != nullptr) {
         YOLO_UNROLL for (int at = 0; at < Count; ++at) {
           values[at] = Ramp(second_curve_)(
-              values[at] + load(as<float>(residual_ + pixel(at) * residual_pitch_), mask));
+              values[at] + load(as<float>(residual_ + pixel(at) * residual_pitch_), loose(mask)));
         }
       }
       YOLO_UNROLL for (int at = 0; at < Count; ++at)
@@ -65,6 +66,7 @@ struct FloatMath {
   using Operand = float;    ///< As a band holds it.
   using Operands = Floats;  ///< A word in each lane.
   using Sums = Floats;
+  using Multiplier = FloatMath;  ///< Whose matrix product serves.
   static constexpr int kWordValues = 1;
   static constexpr bool kCentres = false;
   static constexpr bool kSplitsWords = false;
@@ -74,17 +76,21 @@ struct FloatMath {
 
   struct Writers {
     using Quick = FloatWriter<Ramp>;
-    using General = FloatWriter<Smooth>;
+    using General = Outlined<FloatWriter<Smooth>>;
     using Sloped = FloatWriter<Prelu>;
     static bool quick_suits(const Epilogue& epilogue) {
       return epilogue.curve.kind == Curve::Kind::kRamp;
     }
   };
 
-  /// As many channels as the operands of a vector's words.
-  YOLO_INLINE static Operands load_packed(const Value* from, Mask mask) { return load(from, mask); }
+  /// As many channels as the operands of a vector's words. Lanes past the mask may hold anything.
+  YOLO_INLINE static Operands load_packed(const Value* from, Mask mask) {
+    return load(from, loose(mask));
+  }
   /// One channel for each sum, as the first operand of its word.
-  YOLO_INLINE static Operands load_lanes(const Value* from, Mask mask) { return load(from, mask); }
+  YOLO_INLINE static Operands load_lanes(const Value* from, Mask mask) {
+    return load(from, loose(mask));
+  }
   YOLO_INLINE static Operands broadcast(const std::byte* word) { return splat(*as<float>(word)); }
   YOLO_INLINE static Sums accumulate(Sums sums, Operands a, Operands b) {
     return multiply_add(a, b, sums);

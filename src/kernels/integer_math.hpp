@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "kernels/integer_writers.hpp"
+#include "kernels/outlined.hpp"
 
 namespace yolo::YOLO_ISA {
 
@@ -15,7 +16,7 @@ struct IntegerMath {
   static constexpr bool kIsInteger = true;
 
   struct Writers {
-    using General = WideWriter<Value>;
+    using General = Outlined<WideWriter<Value>>;
     using Quick = std::conditional_t<sizeof(Value) == 1, NarrowWriter<Value>, General>;
     static bool quick_suits(const Epilogue& epilogue) { return epilogue.rescaling.narrow; }
   };
@@ -32,13 +33,14 @@ template <class Value>
 struct PairMath : IntegerMath<Value> {
   using Operand = std::int16_t;
   using Operands = Shorts;
+  using Multiplier = PairMath<std::int16_t>;
   static constexpr int kWordValues = 2;
   static constexpr bool kCentres = false;
   static constexpr bool kMultipliesByLane = kHasLanes;
   static constexpr bool kHasWinograd = sizeof(Value) == 1;
 
   YOLO_INLINE static Shorts load_packed(const Value* from, Mask mask) {
-    return load_shorts(from, mask);
+    return load_shorts(from, loose(mask));
   }
 
 #ifdef YOLO_SPLITS_PAIRS
@@ -50,7 +52,7 @@ struct PairMath : IntegerMath<Value> {
 #else
   static constexpr bool kSplitsWords = false;
   YOLO_INLINE static Shorts load_lanes(const Value* from, Mask mask) {
-    return bits_as<Shorts>(load(from, mask));
+    return bits_as<Shorts>(load(from, loose(mask)));
   }
   YOLO_INLINE static Shorts broadcast(const std::byte* word) {
     return bits_as<Shorts>(PairMath::splat_word(word));
@@ -79,6 +81,7 @@ struct PairMath : IntegerMath<Value> {
 struct DenseByteMath : IntegerMath<std::uint8_t> {
   using Operand = std::uint8_t;
   using Operands = Ints;
+  using Multiplier = DenseByteMath;
   static constexpr int kWordValues = 4;
   static constexpr bool kCentres = kQuadsAreSigned;
   static constexpr bool kMultipliesByLane = false;
@@ -101,6 +104,7 @@ struct FactoredByteMath : IntegerMath<std::uint8_t> {
     Ints bytes;
     Shorts factors;
   };
+  using Multiplier = FactoredByteMath;
   static constexpr int kWordValues = 4;
   static constexpr bool kCentres = false;
   static constexpr bool kMultipliesByLane = false;

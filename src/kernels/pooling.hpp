@@ -44,15 +44,12 @@ void max_pool_halving(const Window& window, const Task& task) {
     const std::byte* const top = pixel_at(input, rows.begin, 0);
     const std::byte* const middle = pixel_at(input, min(rows.begin + 1, rows.end - 1), 0);
     const std::byte* const bottom = pixel_at(input, rows.end - 1, 0);
-    // Whole loads are quicker than partial ones, where they stay within the tensor.
-    const bool roomy = (input.height - rows.end) * input.pitch * input.width >= kVectorBytes;
     for (int channel = 0; channel < input.channels; channel += kCount) {
-      const Mask mask = first_lanes(input.channels - channel);
-      with_mask(roomy ? first_lanes(kCount) : mask, kCount, [&](Mask loaded) YOLO_LAMBDA {
+      with_mask(first_lanes(input.channels - channel), kCount, [&](Mask mask) YOLO_LAMBDA {
         const auto column = [&](int x) YOLO_LAMBDA {
           const std::ptrdiff_t offset = min(x, input.width - 1) * input.pitch;
           const auto read = [&](const std::byte* line) YOLO_LAMBDA {
-            return Math::load_packed(as<Value>(line + offset) + channel, loaded);
+            return Math::load_packed(as<Value>(line + offset) + channel, mask);
           };
           const auto ends = max(read(top), read(bottom));
           return Size == 2 ? ends : max(ends, read(middle));

@@ -26,41 +26,10 @@ void transform_filters(const std::byte* taps, std::byte* positions, int vectors)
   }
 }
 
-template <class Math, class Writer>
-class Winograd {
- public:
-  static void run(const ConvolutionJob& job, const Task& task) {
-    const int count = task.blocks.end - task.blocks.begin;
-    const int across = parts_of(job.width, kTileSide);
-    Tile tiles[kMaxTaskTiles];
-    for (int slot = 0; slot < count; ++slot) {
-      const int y = (task.blocks.begin + slot) / across * kTileSide;
-      const int x = (task.blocks.begin + slot) % across * kTileSide;
-      tiles[slot] = {y, x, min(job.height - y, kTileSide), min(job.width - x, kTileSide)};
-      read_tile(job, task, tiles[slot], task.scratch + slot * job.planes.operand_pitch);
-    }
-
-    std::byte* const sums = task.scratch + kTilePositions * job.planes.operand_plane;
-    const RowLists lists(job, task, tiles);
-    for (int index = task.strips.begin; index < task.strips.end; ++index) {
-      const Range strip = strip_range(job, task, index);
-      // No product writes the sums that are skipped, so they stay zero while the strips are alike.
-      const bool clears =
-          index == task.strips.begin || strip.end - strip.begin != job.strip_vectors;
-      multiply_strip(job, task, lists, clears, strip, sums);
-      const std::byte* at = sums;
-      for (int first = strip.begin; first < strip.end; first += job.panel_vectors) {
-        const int end = min(first + job.panel_vectors, strip.end);
-        for (int slot = 0; slot < count; ++slot) {
-          for (int vector = first; vector < end; ++vector, at += kVectorBytes) {
-            write_tile(job, task, tiles[slot], vector * kLanes, at);
-          }
-        }
-      }
-    }
-  }
-
- private:
+/// The part that is the same for every writer.
+template <class Math>
+class WinogradProducts {
+ protected:
   using Operands = typename Math::Operands;
   using Sums = typename Math::Sums;
   using Value = typename Math::Value;
@@ -170,8 +139,9 @@ class Winograd {
     return scratch;
   }
 
-  static void multiply_strip(const ConvolutionJob& job, const Task& task, const RowLists& lists,
-                             bool clears, Range strip, std::byte* sums) {
+  YOLO_NOINLINE static void multiply_strip(const ConvolutionJob& job, const Task& task,
+                                           const RowLists& lists, bool clears, Range strip,
+                                           std::byte* sums) {
     const std::byte* weights = weights_of(job, strip, sums + kTilePositions * job.planes.sum_plane);
     const int count = task.blocks.end - task.blocks.begin;
     for (int position = 0; position < kTilePositions; ++position, sums += job.planes.sum_plane) {
@@ -185,14 +155,54 @@ class Winograd {
             panel[list.rows[at].slot * vectors + min(v, vectors - 1)] = Sums{};
         }
         if (list.needed > 0)
-          multiply<Math>({list.rows, list.needed, {&span, 1, job.words}, weights, panel, false},
-                         vectors);
+          multiply<typename Math::Multiplier>(
+              {list.rows, list.needed, {&span, 1, job.words}, weights, panel, false}, vectors);
         weights += job.words * kVectorBytes * vectors;
         panel += count * vectors;
       }
     }
   }
+};
 
+template <class Math, class Writer>
+class Winograd : WinogradProducts<Math> {
+  using Base = WinogradProducts<Math>;
+  using typename Base::Sums;
+  using typename Base::Tile;
+
+ public:
+  static void run(const ConvolutionJob& job, const Task& task) {
+    const int count = task.blocks.end - task.blocks.begin;
+    const int across = parts_of(job.width, kTileSide);
+    Tile tiles[kMaxTaskTiles];
+    for (int slot = 0; slot < count; ++slot) {
+      const int y = (task.blocks.begin + slot) / across * kTileSide;
+      const int x = (task.blocks.begin + slot) % across * kTileSide;
+      tiles[slot] = {y, x, min(job.height - y, kTileSide), min(job.width - x, kTileSide)};
+      Base::read_tile(job, task, tiles[slot], task.scratch + slot * job.planes.operand_pitch);
+    }
+
+    std::byte* const sums = task.scratch + kTilePositions * job.planes.operand_plane;
+    const typename Base::RowLists lists(job, task, tiles);
+    for (int index = task.strips.begin; index < task.strips.end; ++index) {
+      const Range strip = strip_range(job, task, index);
+      // No product writes the sums that are skipped, so they stay zero while the strips are alike.
+      const bool clears =
+          index == task.strips.begin || strip.end - strip.begin != job.strip_vectors;
+      Base::multiply_strip(job, task, lists, clears, strip, sums);
+      const std::byte* at = sums;
+      for (int first = strip.begin; first < strip.end; first += job.panel_vectors) {
+        const int end = min(first + job.panel_vectors, strip.end);
+        for (int slot = 0; slot < count; ++slot) {
+          for (int vector = first; vector < end; ++vector, at += kVectorBytes) {
+            write_tile(job, task, tiles[slot], vector * kLanes, at);
+          }
+        }
+      }
+    }
+  }
+
+ private:
   YOLO_INLINE static void write_tile(const ConvolutionJob& job, const Task& task, const Tile& tile,
                                      int channel, const std::byte* sums) {
     const std::ptrdiff_t plane = job.planes.sum_plane;
@@ -207,7 +217,7 @@ class Winograd {
     const int width = task.output.width;
     const bool pool = job.epilogue.pool;
     const int origin = pool ? tile.y / 2 * width + tile.x / 2 : tile.y * width + tile.x;
-    if (!is_whole(tile)) {
+    if (!Base::is_whole(tile)) {
       Sums kept[kTileSide + 1][kTileSide + 1];
       YOLO_UNROLL for (int at = 0; at < kTileSide * kTileSide; ++at) {
         const int y = at / kTileSide;

@@ -53,6 +53,7 @@ class ConvolutionOperator : public Operator {
     job_.window = spec_.conv.window;
     job_.height = spec_.output.height;
     job_.width = spec_.output.width;
+    padding_.resize(padding_.size() + kReadAheadBytes);
     job_.padding = padding_.data();
     job_.words = algorithm == Algorithm::kWinograd ? size_.run_words : size_.words();
     const bool by_product = algorithm == Algorithm::kDirect || algorithm == Algorithm::kWinograd;

@@ -39,13 +39,13 @@ Executor::Executor(const Plan& plan, int threads) : pool_(threads) { bind(plan);
 void Executor::bind(const Plan& plan) {
   if (plan_ == &plan) return;
   const std::size_t bytes =
-      plan.arena_bytes() + plan.scratch_bytes() * pool_.size() + kReadAheadBytes;
+      plan.arena_bytes() + (plan.scratch_bytes() + kReadAheadBytes) * pool_.size();
   if (bytes > memory_bytes_) {
     memory_ = Pages(bytes, !plan.low_memory());
     memory_bytes_ = bytes;
   }
   plan_ = &plan;
-  scratch_bytes_ = plan.scratch_bytes();
+  scratch_bytes_ = plan.scratch_bytes() + kReadAheadBytes;
   steps_.clear();
   Work chain;
   for (const Step& step : plan.steps()) {

@@ -49,7 +49,8 @@ Layout::Layout(const Graph& graph, const std::vector<Node>& nodes, const std::ve
     const std::ptrdiff_t value_bytes = graph.format_of(tensor).bytes();
     buffer.pitch = tensor == kNetworkInput ? shape.channels * value_bytes
                                            : pitch_for(shape.channels, value_bytes, lanes);
-    buffer.bytes = whole_lines(shape.pixels() * buffer.pitch);
+    // What a kernel reads past a tensor must not be one that another thread is writing.
+    buffer.bytes = whole_lines(shape.pixels() * buffer.pitch) + kReadAheadBytes;
   }
   add_copy(kNetworkInput, time);
   for (const int output : outputs) add_copy(output, time);

@@ -25,6 +25,8 @@ struct Mask {
 };
 YOLO_INLINE Mask first_lanes(int count) { return {count >= 32 ? ~0U : (1U << count) - 1}; }
 
+YOLO_INLINE Mask loose(Mask mask) { return mask; }
+
 YOLO_INLINE Floats load(const float* from, Mask mask) {
   return {_mm512_maskz_loadu_ps(mask.bits, from)};
 }

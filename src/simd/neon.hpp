@@ -36,6 +36,8 @@ YOLO_INLINE void with_mask(Mask mask, int lanes, const Action& action) {
   action(mask);
 }
 
+YOLO_INLINE Mask loose(Mask mask) { return mask; }
+
 /// `Size` bytes (4, 8 or 16), of which only the first `bytes` are read.
 template <int Size>
 YOLO_INLINE auto load_low(const void* from, int bytes) {

@@ -7,6 +7,7 @@
 // What the compiler's own vectors express well is in vectors.hpp. A header adds the rest:
 //   load, store      with a Mask, they touch no memory past its lanes. Bytes and shorts widen to
 //                    Ints (`load_shorts`: to Shorts), and narrow again if they are in range.
+//   loose            a Mask for a load that may read a whole vector, if that is cheaper.
 //   with_mask        calls an action with a Mask, which may be made a constant if it is full.
 //   multiply_add     a * b + sum, fused where the CPU can.
 //   dot_pairs        adds the products of two Shorts, pair by pair, to Ints.

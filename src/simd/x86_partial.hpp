@@ -7,6 +7,9 @@
 
 namespace yolo::YOLO_ISA {
 
+/// For a load that may read on past its lanes, which spares it a branch and much code.
+YOLO_INLINE Mask loose(Mask /*mask*/) { return {YOLO_VECTOR_BYTES}; }
+
 /// `Size` bytes (4, 8 or 16), of which only the first `bytes` are read.
 template <int Size>
 YOLO_INLINE __m128i load_low(const void* from, int bytes) {
@@ -25,6 +28,12 @@ YOLO_INLINE __m128i load_low(const void* from, int bytes) {
   return low;
 }
 
+// Static, so that the compiler knows how few registers a call disturbs.
+template <int Size>
+static YOLO_NOINLINE void store_few(void* to, __m128i x, int bytes) {
+  copy_few<Size / 2>(static_cast<char*>(to), reinterpret_cast<const char*>(&x), bytes);
+}
+
 template <int Size>
 YOLO_INLINE void store_low(void* to, __m128i x, int bytes) {
   if (__builtin_expect(bytes >= Size, 1)) {
@@ -32,8 +41,7 @@ YOLO_INLINE void store_low(void* to, __m128i x, int bytes) {
   } else if (bytes == Size / 2) {
     __builtin_memcpy(to, &x, Size / 2);
   } else {
-    const __m128i copy = x;
-    copy_few<Size / 2>(static_cast<char*>(to), reinterpret_cast<const char*>(&copy), bytes);
+    store_few<Size>(to, x, bytes);
   }
 }
 
