@@ -113,6 +113,8 @@ class Detection(Case):
         self.assertRaisesRegex(ValueError, "cubic", self.session.detect, SCENE, resize="cubic")
         self.assertRaisesRegex(yolo.Error, "is a detector", self.session.classify, SCENE)
         self.assertRaisesRegex(TypeError, "all paths", yolo.Model, DEMO, b"")
+        self.assertRaisesRegex(TypeError, "needs a Model", yolo.Session, DEMO)
+        self.assertRaisesRegex(TypeError, "needs a FaceModel", yolo.FaceSession, self.session.model)
 
 
 class Models(Case):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._images import Picture, view_of
-from ._library import FilePath, Handle, Options, View, c_path, declare, fallible, results
+from ._library import FilePath, Handle, Options, View, c_path, declare, fallible, handle_of, results
 from ._model import ModelOptions
 
 
@@ -53,7 +53,7 @@ class FaceSession:
     """The memory and threads to run a cascade; 0 threads is every core."""
 
     def __init__(self, model: FaceModel, threads: int = 0):
-        self._handle = Handle(_create, _free_session, model._handle, threads)
+        self._handle = Handle(_create, _free_session, handle_of(model, FaceModel), threads)
         self._lock = threading.Lock()
 
     def detect(

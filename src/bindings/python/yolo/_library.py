@@ -67,6 +67,14 @@ class Handle:
             self._free(self)
 
 
+def handle_of(model: Any, kind: type[Any]) -> Handle:
+    """The library cannot tell one kind of handle from another."""
+    if not isinstance(model, kind):
+        raise TypeError(f"this needs a {kind.__name__}, not a {type(model).__name__}")
+    handle: Handle = model._handle
+    return handle
+
+
 def copied(address: int | None, count: int, dtype: Any) -> np.ndarray[Any, Any]:
     """An array of its own, from results that the next call would overwrite."""
     array = np.empty(count, dtype)

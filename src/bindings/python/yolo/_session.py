@@ -16,6 +16,7 @@ from ._library import (
     declare,
     fallible,
     floats,
+    handle_of,
     integers,
     results,
 )
@@ -75,7 +76,7 @@ class Session:
 
     def __init__(self, model: Model, threads: int = 0):
         self.model = model
-        self._handle = Handle(_create, _free, model._handle, threads)
+        self._handle = Handle(_create, _free, handle_of(model, Model), threads)
         self._lock = threading.Lock()
 
     def detect(
