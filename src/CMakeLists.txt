@@ -3,26 +3,38 @@ set(cli_sources ${sources})
 list(FILTER cli_sources INCLUDE REGEX "^cli/")
 list(FILTER sources EXCLUDE REGEX "^(cli|kernels)/")
 
-add_library(yolo-objects OBJECT ${sources})
-yolo_unite(yolo-objects)
-target_include_directories(yolo-objects PRIVATE . "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(yolo-objects PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json stb::stb)
-target_compile_definitions(yolo-objects PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(yolo-objects PRIVATE ${YOLO_CODEC_TARGETS})
-target_compile_definitions(yolo-objects PRIVATE ${YOLO_CODEC_DEFINITIONS})
+# Code that runs once for a model or a file is compiled for size, which keeps the shared library
+# under 3 MB. Most of it is JSON.
+set(cold "^(api|bindings|measure)/|json|/(cfg|darknet_(layers|network|tree)|quantized|safetensors)\\.")
+string(APPEND cold "|/(design|draft|dump_map|import|manifest|set_writer)\\.")
+set(cold_sources ${sources})
+list(FILTER cold_sources INCLUDE REGEX "${cold}")
+list(FILTER sources EXCLUDE REGEX "${cold}")
+add_library(yolo-cold OBJECT ${cold_sources})
+add_library(yolo-hot OBJECT ${sources})
+if(CMAKE_BUILD_TYPE MATCHES "^(Rel.*)?$")
+  target_compile_options(yolo-cold PRIVATE -Os)
+endif()
+foreach(objects yolo-cold yolo-hot)
+  yolo_unite(${objects})
+  target_include_directories(${objects} PRIVATE . "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(${objects}
+    PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json stb::stb ${YOLO_CODEC_TARGETS})
+  # Block sizes that followed the CPU's caches would change the order of Eigen's sums.
+  target_compile_definitions(${objects}
+    PRIVATE EIGEN_NO_CPUID YOLO_VERSION="${PROJECT_VERSION}" ${YOLO_CODEC_DEFINITIONS})
+  target_compile_options(${objects} PRIVATE -ffunction-sections) # For the linker to drop.
+endforeach()
 # stb's unused functions are static; its JPEG writer shifts bits out of a signed int, and
 # rounds with a branch unless the compiler may ignore floating-point traps.
 set_source_files_properties(golden/heat_map.cpp image/draw.cpp image/image.cpp
   PROPERTIES COMPILE_OPTIONS "-Wno-unused-function;-fno-sanitize=shift;-fno-trapping-math")
 
-# Block sizes that followed the CPU's caches would change the order of Eigen's sums.
-target_compile_definitions(yolo-objects PRIVATE EIGEN_NO_CPUID)
-
 # Both kinds of library have the same objects. BUILD_SHARED_LIBS says which one is yolo::yolo.
 add_library(yolo-static STATIC)
 add_library(yolo-shared SHARED EXCLUDE_FROM_ALL)
 foreach(library yolo-static yolo-shared)
-  target_sources(${library} PRIVATE $<TARGET_OBJECTS:yolo-objects>)
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:yolo-cold> $<TARGET_OBJECTS:yolo-hot>)
   target_compile_features(${library} PUBLIC cxx_std_17)
   target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
   target_link_libraries(${library} PRIVATE Threads::Threads ${YOLO_CODEC_TARGETS})
