@@ -3,18 +3,24 @@ set(cli_sources ${sources})
 list(FILTER cli_sources INCLUDE REGEX "^cli/")
 list(FILTER sources EXCLUDE REGEX "^(cli|kernels)/")
 
-# Code that runs once for a model or a file is compiled for size, which keeps the shared library
-# under 3 MB. Most of it is JSON.
-set(cold "^(api|bindings|measure)/|json|/(cfg|darknet_(layers|network|tree)|quantized|safetensors)\\.")
-string(APPEND cold "|/(design|draft|dump_map|import|manifest|set_writer)\\.")
+# The shared library stays under 3 MB, though it has the kernels five times over. So code that runs
+# once for a model or a file is compiled for size, and the rest without -O3's copies of each loop.
+if(CMAKE_BUILD_TYPE MATCHES "^(Rel.*)?$")
+  set(small -Os)
+  set(fast -O2 -ftree-vectorize)
+endif()
+set(cold "^(api|bindings|graph|measure)/" json "/darknet_(layers|network|tree)"
+  "/(cfg|labels|quantized|safetensors)\\." "/(design|placement)\\."
+  "/(draft|dump_files|dump_map|entries|import|manifest|set_writer)\\."
+  "^runtime/(elementwise|expansion|fusion|layout|plan|simplify|streaming)")
+list(JOIN cold "|" cold)
 set(cold_sources ${sources})
 list(FILTER cold_sources INCLUDE REGEX "${cold}")
 list(FILTER sources EXCLUDE REGEX "${cold}")
 add_library(yolo-cold OBJECT ${cold_sources})
 add_library(yolo-hot OBJECT ${sources})
-if(CMAKE_BUILD_TYPE MATCHES "^(Rel.*)?$")
-  target_compile_options(yolo-cold PRIVATE -Os)
-endif()
+target_compile_options(yolo-cold PRIVATE ${small})
+target_compile_options(yolo-hot PRIVATE ${fast})
 foreach(objects yolo-cold yolo-hot)
   yolo_unite(${objects})
   target_include_directories(${objects} PRIVATE . "${PROJECT_SOURCE_DIR}/include")
@@ -23,7 +29,7 @@ foreach(objects yolo-cold yolo-hot)
   # Block sizes that followed the CPU's caches would change the order of Eigen's sums.
   target_compile_definitions(${objects}
     PRIVATE EIGEN_NO_CPUID YOLO_VERSION="${PROJECT_VERSION}" ${YOLO_CODEC_DEFINITIONS})
-  target_compile_options(${objects} PRIVATE -ffunction-sections) # For the linker to drop.
+  target_compile_options(${objects} PRIVATE -ffunction-sections -fdata-sections)
 endforeach()
 # stb's unused functions are static; its JPEG writer shifts bits out of a signed int, and
 # rounds with a branch unless the compiler may ignore floating-point traps.
@@ -64,6 +70,9 @@ function(yolo_add_kernels isa sources)
   target_include_directories(yolo-kernels-${isa} PRIVATE .)
   target_compile_definitions(yolo-kernels-${isa} PRIVATE YOLO_ISA=${isa})
   target_compile_options(yolo-kernels-${isa} PRIVATE ${ARGN})
+  if(NOT YOLO_ARM)
+    target_compile_options(yolo-kernels-${isa} PRIVATE ${fast})
+  endif()
   target_sources(yolo-static PRIVATE $<TARGET_OBJECTS:yolo-kernels-${isa}>)
   target_sources(yolo-shared PRIVATE $<TARGET_OBJECTS:yolo-kernels-${isa}>)
 endfunction()
@@ -98,6 +107,7 @@ endif()
 if(YOLO_BUILD_CLI)
   add_executable(yolo-cli ${cli_sources})
   yolo_unite(yolo-cli)
+  target_compile_options(yolo-cli PRIVATE ${fast})
   target_compile_definitions(yolo-cli PRIVATE YOLO_VERSION="${PROJECT_VERSION}")
   target_link_libraries(yolo-cli PRIVATE yolo-internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 endif()
