@@ -4,8 +4,8 @@
 
 #include <type_traits>
 
+#include "kernels/buffered.hpp"
 #include "kernels/curves.hpp"
-#include "kernels/outlined.hpp"
 
 namespace yolo::YOLO_ISA {
 
@@ -76,7 +76,7 @@ struct FloatMath {
 
   struct Writers {
     using Quick = FloatWriter<Ramp>;
-    using General = Outlined<FloatWriter<Smooth>>;
+    using General = Buffered<FloatWriter<Smooth>, Floats>;
     using Sloped = FloatWriter<Prelu>;
     static bool quick_suits(const Epilogue& epilogue) {
       return epilogue.curve.kind == Curve::Kind::kRamp;

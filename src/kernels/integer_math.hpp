@@ -4,8 +4,8 @@
 
 #include <type_traits>
 
+#include "kernels/buffered.hpp"
 #include "kernels/integer_writers.hpp"
-#include "kernels/outlined.hpp"
 
 namespace yolo::YOLO_ISA {
 
@@ -16,7 +16,7 @@ struct IntegerMath {
   static constexpr bool kIsInteger = true;
 
   struct Writers {
-    using General = Outlined<WideWriter<Value>>;
+    using General = Buffered<WideWriter<Value>, Ints>;
     using Quick = std::conditional_t<sizeof(Value) == 1, NarrowWriter<Value>, General>;
     static bool quick_suits(const Epilogue& epilogue) { return epilogue.rescaling.narrow; }
   };
