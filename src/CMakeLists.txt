@@ -12,6 +12,7 @@ endif()
 set(cold "^(api|bindings|graph|measure)/" json "/darknet_(layers|network|tree)"
   "/(cfg|labels|quantized|safetensors)\\." "/(design|placement)\\."
   "/(draft|dump_files|dump_map|entries|import|manifest|set_writer)\\."
+  "^base/(error|files|system|text)" image/inputs detect/face_nets saliency/reference
   "^runtime/(elementwise|expansion|fusion|layout|plan|simplify|streaming)")
 list(JOIN cold "|" cold)
 set(cold_sources ${sources})
@@ -74,14 +75,15 @@ function(yolo_add_kernels isa sources)
   target_sources(yolo-shared PRIVATE $<TARGET_OBJECTS:yolo-kernels-${isa}>)
 endfunction()
 
-yolo_add_kernels(scalar kernels/enhance.cpp -DYOLO_SCALAR ${small})
+yolo_add_kernels(scalar kernels/enhance.cpp -DYOLO_SCALAR)
 set(all_kernels kernels/enhance.cpp kernels/floats.cpp kernels/integers.cpp
   kernels/saliency.cpp kernels/staged.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   set(avx2 -mavx2 -mfma)
   set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)
   # The float kernels gain 3% by -O3.
-  set_property(SOURCE kernels/integers.cpp kernels/staged.cpp PROPERTY COMPILE_OPTIONS ${fast})
+  set_property(SOURCE kernels/enhance.cpp kernels/integers.cpp kernels/saliency.cpp
+    kernels/staged.cpp PROPERTY COMPILE_OPTIONS ${fast})
   yolo_add_kernels(sse "${all_kernels}" ${fast})
   yolo_add_kernels(avx2 "${all_kernels}" ${avx2})
   yolo_add_kernels(avx512bw "${all_kernels}" ${avx512})

@@ -117,21 +117,24 @@ void window_average(const Window& window, const Task& task) {
   }
 }
 
-/// For integers, the epilogue divides.
+/// For integers, the epilogue divides. Its scratch holds a sum for each channel.
 template <class Math, class Writer>
 struct AveragePool {
   static void run(const ElementwiseJob& job, const Task& task) {
+    using Sums = typename Math::Sums;
     const View& input = task.input;
-    for (int channel = 0; channel < input.channels; channel += kLanes) {
-      const Mask mask = first_lanes(input.channels - channel);
-      typename Math::Sums total = {};
-      for (int y = 0; y < input.height; ++y) {
-        typename Math::Sums row = {};  // Shorter sums round less, and overlap in the pipeline.
-        for (int x = 0; x < input.width; ++x) {
+    Sums* const totals = as<Sums>(task.scratch);
+    for (int y = 0; y < input.height; ++y) {  // Outermost, so that a row is fetched once.
+      for (int channel = 0; channel < input.channels; channel += kLanes) {
+        const Mask mask = loose(first_lanes(input.channels - channel));
+        Sums row = {};  // Shorter sums round less, and overlap in the pipeline.
+        for (int x = 0; x < input.width; ++x)
           row = row + load(as<typename Math::Value>(pixel_at(input, y, x)) + channel, mask);
-        }
-        total = total + row;
+        totals[channel / kLanes] = y == 0 ? row : totals[channel / kLanes] + row;
       }
+    }
+    for (int channel = 0; channel < input.channels; channel += kLanes) {
+      Sums total = totals[channel / kLanes];
       if constexpr (!Math::kIsInteger)
         total = total / splat(static_cast<float>(input.height * input.width));
       put_one(Writer(job.epilogue, task, channel), 0, total);

@@ -29,6 +29,7 @@ class ElementwiseOperator : public Operator {
       : kernel_(kernel), epilogue_(graph, layer, lanes), job_{{}, step, nullptr} {
     name_ = name;
     work_ = work_by_rows(graph.shape_of(layer));
+    work_.scratch_bytes = round_up(graph.shape_of(layer).channels, lanes) * sizeof(std::int32_t);
     weight_bytes_ =
         epilogue_.group_bytes() + round_up(graph.shape_of(layer).channels, lanes) * sizeof(Pair);
   }
