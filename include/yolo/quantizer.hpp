@@ -20,6 +20,7 @@ struct QuantizeOptions {
   bool fast = false;              ///< Round each weight on its own.
   std::optional<bool> letterbox;  ///< By default as the cfg says. The model remembers it.
   Resize resize = Resize::kDarknet;
+  bool even_pairs = true;  ///< Give up a trace of accuracy for faster 8-bit layers on AVX2.
 
   // For the `dpu` and `fixed` schemes. docs/fixed-point.md explains them.
   std::filesystem::path settings;    ///< A design's JSON file.

@@ -42,9 +42,11 @@ FaceQuantizer::FaceQuantizer(const std::filesystem::path& folder, const Quantize
           State{FaceSession(FaceModel::load(folder, for_calibration(model)), model.threads)})) {
   if (!options.import_map.empty())
     throw Error({folder.string()}, "is a face cascade; import into one stage's .cfg at a time");
+  QuantizeOptions careful = options;
+  careful.even_pairs = false;  // A cascade magnifies each error, and these layers are small.
   for (int stage = 0; stage < kFaceStages; ++stage) {
     const Quantizer& quantizer =
-        state_->stages.emplace_back(FaceModel::stage_file(folder, stage), options, model);
+        state_->stages.emplace_back(FaceModel::stage_file(folder, stage), careful, model);
     state_->warnings.insert(state_->warnings.end(), quantizer.warnings().begin(),
                             quantizer.warnings().end());
   }

@@ -119,7 +119,7 @@ struct Quantizer::State {
   bool compensates() const { return !options.fast && (design ? design->aids : scheme().bits < 16); }
 
   Calibrator& started() {
-    if (!calibrator) calibrator.emplace(graph, kernels, compensates(), pool);
+    if (!calibrator) calibrator.emplace(graph, kernels, compensates(), pool, options.even_pairs);
     return *calibrator;
   }
 

@@ -51,8 +51,9 @@ Stepper::Stepper(const Graph& graph, const Kernels* kernels, ThreadPool& pool)
 }
 
 Calibrator::Calibrator(const Graph& graph, const Kernels* kernels, bool with_windows,
-                       ThreadPool& pool)
+                       ThreadPool& pool, bool even_pairs)
     : graph_(graph), pool_(pool), stepper_(graph, kernels, pool) {
+  calibration_.even_pairs = even_pairs;
   const int block_size = block_size_for(graph);
   for (const int tensor : stepper_.tensors) {
     calibration_.tensors.emplace(tensor, graph.shape_of(tensor).channels);

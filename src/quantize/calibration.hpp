@@ -14,6 +14,7 @@ namespace yolo {
 struct Calibration {
   std::map<int, TensorStatistics> tensors;  ///< The input, and each layer with an integer form.
   std::map<int, WindowMoments> windows;     ///< By convolution; empty for plain rounding.
+  bool even_pairs = true;                   ///< See graph/pairs.hpp.
 };
 
 /// Runs each layer that has an integer form on its own, so that its output can be looked at.
@@ -39,7 +40,8 @@ class Stepper {
 class Calibrator {
  public:
   /// `graph` must outlive it.
-  Calibrator(const Graph& graph, const Kernels* kernels, bool with_windows, ThreadPool& pool);
+  Calibrator(const Graph& graph, const Kernels* kernels, bool with_windows, ThreadPool& pool,
+             bool even_pairs = true);
 
   /// `sample`, if any, takes in the outputs of the layers that compute.
   void add(const Tensor& input, StratifiedSample* sample = nullptr);

@@ -82,7 +82,7 @@ void Filters::round(float limit, const Calibration& calibration, ThreadPool& poo
 
   // Large pairs become even, for graph/pairs.hpp. Winograd's transform has no use for that.
   const bool winograd = suits_winograd(conv_.window) && input.channels > 3;
-  const bool pairs = limit == INT8_MAX && !winograd;
+  const bool pairs = calibration.even_pairs && limit == INT8_MAX && !winograd;
   WeightMatrix steps = WeightMatrix::Ones(weights.rows(), weights.cols());
   if (pairs) {
     for_pairs(steps, taps_, [&](Eigen::Index first, Eigen::Index second) {
