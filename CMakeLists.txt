@@ -8,6 +8,7 @@ option(YOLO_INSTALL "Let cmake --install install the library" ${top_level})
 option(YOLO_BUILD_TESTS "Build the tests" OFF)
 option(YOLO_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(YOLO_UNITY "Compile each folder as one file, for a faster full build" ON)
+option(YOLO_QUICK "Leave cold code and the command line unoptimised, for a faster test build" OFF)
 option(YOLO_WERROR "Treat warnings as errors" OFF)
 set(YOLO_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize lists them")
 
