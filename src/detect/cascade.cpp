@@ -107,12 +107,12 @@ void Cascade::plan_tiles(const FaceOptions& options) {
   work_.levels.clear();
   work_.inputs[0] = 0;
   tiles_.clear();
-  for (double face = options.min_size; face <= std::min(image_.width, image_.height);
-       face /= options.factor) {
+  double face = options.min_size;
+  for (int level = 0; face <= std::min(image_.width, image_.height);
+       ++level, face /= options.factor) {
     const auto scaled = [&](double side) {
       return static_cast<int>(std::ceil(side * net.side() / face));
     };
-    const auto level = static_cast<int>(work_.levels.size());
     const Size size = work_.levels.emplace_back(Size{scaled(image_.width), scaled(image_.height)});
     const Size windows{net.windows_along(size.width), net.windows_along(size.height)};
     work_.inputs[0] += Shape{1, windows.height, windows.width}.count();

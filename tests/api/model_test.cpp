@@ -101,9 +101,9 @@ TEST_CASE("threads share a model, and each gets what it would get alone") {
   const TemporaryFolder folder;
   for (const fs::path& file : {fs::path(kDemo), quantized_demo(folder)}) {
     const Model model = Model::load(file, small_input());
-    std::vector<std::future<std::string>> results;
+    std::vector<std::future<std::string>> results(8);
     for (int caller = 0; caller < 8; ++caller)
-      results.push_back(std::async(std::launch::async, found_by, model, 1 + caller % 3));
+      results[caller] = std::async(std::launch::async, found_by, model, 1 + caller % 3);
     const std::string expected = found_by(model);
     for (auto& result : results) CHECK(result.get() == expected);
   }
