@@ -80,7 +80,8 @@ test_pip() {
   apt_install python3-venv python3-numpy python3-setuptools python3-wheel
   /usr/bin/python3 -m venv --system-site-packages venv
   # Without optimisation, to save minutes: the other tests have run this code with it.
-  CMAKE_ARGS=-DCMAKE_BUILD_TYPE=Custom venv/bin/pip install --no-index --no-build-isolation \
+  CMAKE_ARGS=-DCMAKE_BUILD_TYPE=Custom venv/bin/pip install --no-cache-dir --no-index \
+    --no-build-isolation \
     "git+file://$root@$(git -C "$root" rev-parse HEAD)" >&2
   agrees venv/bin/python examples/detect.py
 }
