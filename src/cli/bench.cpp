@@ -129,6 +129,7 @@ Status bench_table(const BenchArguments& arguments) {
     if (!memory.back()) source.load();  // It fails here too, and says why.
   }
   std::vector<EnergyMeter> meters;
+  meters.reserve(memory.size());
   for (std::size_t index = 0; index < memory.size(); ++index)
     meters.push_back(arguments.meter_for(index));
   const Workload workload(arguments.inputs, true);

@@ -73,7 +73,7 @@ class LabelCarrier {
 
   /// Gives the copy, if the input has labels.
   std::optional<fs::path> carry(const Input& input, fs::path picture) {
-    const fs::path copy = picture.replace_extension(".txt");
+    fs::path copy = picture.replace_extension(".txt");
     const auto labels = input.is_stdin() ? std::nullopt : find_label_file(input.path);
     if (!labels) {
       if (fs::exists(copy))

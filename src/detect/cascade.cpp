@@ -108,8 +108,7 @@ void Cascade::plan_tiles(const FaceOptions& options) {
   work_.inputs[0] = 0;
   tiles_.clear();
   double face = options.min_size;
-  for (int level = 0; face <= std::min(image_.width, image_.height);
-       ++level, face /= options.factor) {
+  for (int level = 0; face <= std::min(image_.width, image_.height); ++level) {
     const auto scaled = [&](double side) {
       return static_cast<int>(std::ceil(side * net.side() / face));
     };
@@ -121,6 +120,7 @@ void Cascade::plan_tiles(const FaceOptions& options) {
         tiles_.push_back({level, columns, rows});
       });
     });
+    face /= options.factor;
   }
 }
 
@@ -279,6 +279,7 @@ std::vector<Tensor> Cascade::inputs(int stage, std::size_t most) {
   const std::vector<Box>& boxes = boxes_[stage];
   const std::size_t count = std::min(boxes.size(), stage == 0 ? most - most / 2 : most);
   std::vector<Tensor> tensors;
+  tensors.reserve(count);
   for (std::uint64_t index = 0; index < count; ++index)
     tensors.push_back(tensor_of(sampling_of(boxes[index * boxes.size() / count], size), size));
 

@@ -172,6 +172,7 @@ Evaluation<Score> evaluate_detectors(const std::vector<NamedModel>& models, cons
     Report<Score> report = report_classes(models[model], dataset, pairings[model],
                                           scorers[model].finish(options.counted_above));
     std::vector<Score> scores;
+    scores.reserve(report.classes.size());
     for (const auto& entry : report.classes) scores.push_back(entry.second.result);
     report.overall = overall(scores);
     if (report.overall.counts.objects == 0) {

@@ -145,7 +145,8 @@ class MemoryWriter {
     for (std::size_t lane = 0; lane < per_word_; ++lane) {
       const std::uint64_t value = word[lane] & mask;
       pending |= value << filled;
-      if ((filled += bits) < 64) continue;
+      filled += bits;
+      if (filled < 64) continue;
       std::memcpy(to, &pending, sizeof pending);
       to += sizeof pending;
       filled -= 64;

@@ -29,7 +29,8 @@ ArrayShape parse_shape(std::string_view tuple) {
     throw Error("is damaged: its shape cannot be read");
   ArrayShape shape;
   for (std::string_view part : split(tuple.substr(1, close - 1), ',')) {
-    if ((part = trim(part)).empty()) continue;
+    part = trim(part);
+    if (part.empty()) continue;
     const char* end = part.data() + part.size() - (part.back() == 'L' ? 1 : 0);  // Python 2's.
     const auto [stop, fault] = std::from_chars(part.data(), end, shape.emplace_back());
     if (fault != std::errc() || stop != end || shape.size() > kMaxAxes)

@@ -64,6 +64,7 @@ Safetensors parse_safetensors(std::string_view file) {
 std::string to_bytes(const Safetensors& content) {
   // The widest types go first, which aligns every tensor.
   std::vector<const decltype(content.tensors)::value_type*> order;
+  order.reserve(content.tensors.size());
   for (const auto& tensor : content.tensors) order.push_back(&tensor);
   std::stable_sort(order.begin(), order.end(), [](const auto* a, const auto* b) {
     return std::stoi(a->second.dtype.substr(1)) > std::stoi(b->second.dtype.substr(1));

@@ -151,6 +151,7 @@ std::vector<int64_t> Replay::sum(int layer, const IntegerTensors& changed,
   Layer& self = graph_.layers[layer];
   work_ += work_of(graph_, {layer});
   std::vector<const int32_t*> inputs;
+  inputs.reserve(self.inputs.size());
   for (const int input : self.inputs)
     inputs.push_back((changed.count(input) != 0 ? changed : tensors_).at(input).data());
   if (!border) return accumulate(graph_, layer, inputs.data(), kernels_, pool_);

@@ -213,6 +213,7 @@ std::optional<Input> InputReader::next() {
 std::vector<Input> find_inputs(const std::vector<std::string>& arguments) {
   const InputList list(arguments);
   std::vector<Input> inputs;
+  inputs.reserve(list.size());
   for (std::size_t index = 0; index < list.size(); ++index) inputs.push_back(list[index]);
   return inputs;
 }

@@ -61,7 +61,7 @@ YOLO_INLINE void advance(Place& place, std::ptrdiff_t bytes) {
 template <int WordValues, int Step, int Sums, int Weights, int Operands, int Word>
 YOLO_INLINE void multiply() {
 #define YOLO_REGISTERS(lane) : : "i"(Sums), "i"(Weights), "i"(Operands), "i"(lane)
-  if constexpr (WordValues == 1) {
+  if constexpr (WordValues == 1) {  // NOLINT(bugprone-branch-clone): the instructions differ.
     asm volatile("fmla v%c0.4s, v%c1.4s, v%c2.s[%c3]" YOLO_REGISTERS(Word));
   } else if constexpr (WordValues == 4) {
     asm volatile("sdot v%c0.4s, v%c1.16b, v%c2.4b[%c3]" YOLO_REGISTERS(Word));

@@ -71,7 +71,7 @@ std::map<int, Channel> channels_of(const fs::path& folder, const std::string& ch
                                    {"curr", "_input"}}) {
     for (const fs::path& file : files) {
       const std::string name = file.filename().string();
-      const int number = begins(name, kind) ? std::atoi(name.c_str() + kind.size()) : 0;
+      const long number = begins(name, kind) ? std::strtol(&name[kind.size()], nullptr, 10) : 0;
       if (name != text(kind, number, item)) continue;
       const auto label = [&](const std::string& of) {
         return attribute(folder / text(of, number, "_label"));

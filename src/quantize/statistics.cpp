@@ -46,8 +46,9 @@ void Tail::end_image(float largest_size) {
 double Tail::clipping(double limit) const {
   double error = 0;
   int bin = bin_of(bits_of(largest_), static_cast<int>(bins_.size()));
-  for (double size = largest_; bin >= 0 && size > limit; size = middle_of(--bin)) {
+  for (double size = largest_; bin >= 0 && size > limit;) {
     error += static_cast<double>(bins_[bin]) * (size - limit) * (size - limit);
+    size = middle_of(--bin);
   }
   return error;
 }

@@ -150,6 +150,7 @@ std::vector<Tensor> run(const Graph& graph, const Tensor& input) {
   for (int index = 0; index < graph.size(); ++index) {
     const Layer& layer = graph.layers[index];
     std::vector<const float*> inputs;
+    inputs.reserve(layer.inputs.size());
     for (const int from : layer.inputs) {
       inputs.push_back((from == kNetworkInput ? input : outputs[from]).values.data());
     }

@@ -197,6 +197,7 @@ std::vector<IntegerTensor> run_integers(const Graph& graph, const Tensor& input)
     if (!graph.format_of(index).is_integer()) continue;
     const Layer& layer = graph.layers[index];
     std::vector<const int32_t*> inputs;
+    inputs.reserve(layer.inputs.size());
     for (const int from : layer.inputs) {
       inputs.push_back((from == kNetworkInput ? start : outputs[from].values).data());
     }

@@ -28,8 +28,7 @@ void try_each(const Actions&... actions) {
   const auto attempt = [](const auto& action) {
     try {
       action();
-    } catch (const Error&) {
-      // A refusal is a right answer.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
     }
   };
   (attempt(actions), ...);

@@ -65,7 +65,9 @@ TEST_CASE("a log that is being written is matched with the run") {
     std::ofstream log(options.log);
     log << std::fixed << "time,W\n" << clock.now() - 1 + clock_error << ",900\n" << std::flush;
     int watts = 2;
-    const auto write = [&] { log << clock.now() + clock_error << ',' << watts << std::endl; };
+    const auto write = [&] {
+      log << clock.now() + clock_error << ',' << watts << '\n' << std::flush;
+    };
     const auto frame = [&] {
       watts = 7;
       clock.sleep(0.25);

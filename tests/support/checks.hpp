@@ -13,8 +13,8 @@
 /// Checks that `text` has `part` in it, and shows both if not.
 #define CHECK_CONTAINS(text, part)                                                      \
   do {                                                                                  \
-    const std::string whole_text(text);                                                 \
-    const std::string wanted_part(part);                                                \
+    const std::string& whole_text = std::string(text);                                  \
+    const std::string& wanted_part = std::string(part);                                 \
     CHECK_MESSAGE(yolo::test::contains(whole_text, wanted_part), whole_text, " lacks ", \
                   wanted_part);                                                         \
   } while (false)

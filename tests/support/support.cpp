@@ -62,7 +62,7 @@ Outcome run(const std::vector<std::string>& command, std::string_view input) {
   for (const std::string& word : command) line += for_shell(word) + ' ';
   line += "<" + for_shell(streams.write("in", input)) + " >" + for_shell(streams / "out") + " 2>" +
           for_shell(streams / "err");
-  const int status = std::system(line.c_str());
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(streams / "out"),
           contents(streams / "err")};
 }
